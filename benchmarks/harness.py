@@ -1,0 +1,87 @@
+"""What the benchmarks share: running the real workflow, timing, and printing."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pandas as pd
+import yaml
+
+ROOT = Path(__file__).resolve().parent.parent
+CORES = len(os.sched_getaffinity(0))
+
+
+def arguments(description: str | None, **options: object) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data")
+    parser.add_argument("--work", type=Path, help="keep the results here")
+    for name, default in options.items():
+        kind = {"nargs": "+"} if isinstance(default, list) else {"type": type(default)}
+        parser.add_argument(f"--{name.replace('_', '-')}", default=default, **kind)
+    parsed = parser.parse_args()
+    parsed.data = parsed.data.resolve()
+    parsed.work = (parsed.work or Path(tempfile.mkdtemp(prefix="dentflow-"))).resolve()
+    return parsed
+
+
+def run_study(folder: Path, cohort: dict, study: dict) -> tuple[Path, float]:
+    """Run `snakemake all` on one study; return its folder and the wall time."""
+    folder.mkdir(parents=True, exist_ok=True)
+    config = {
+        "output": ".",
+        "cohorts": {"data": cohort},
+        "studies": {"study": study | {"cohort": "data"}},
+    }
+    (folder / "config.yaml").write_text(yaml.safe_dump(config))
+    command = [sys.executable, "-m", "snakemake", "all", "-s", ROOT / "Snakefile"]
+    command += ["--cores", str(CORES), "--configfile", "config.yaml"]
+    started = time.perf_counter()
+    with (folder / "snakemake.log").open("w") as log:
+        subprocess.run(command, cwd=folder, stdout=log, stderr=log, check=True)
+    return folder / "study", time.perf_counter() - started
+
+
+def job_costs(study: Path) -> pd.DataFrame:
+    """Jobs, total seconds and peak memory of each rule."""
+    jobs = pd.DataFrame(json.loads(p.read_text()) for p in study.parent.glob("logs/**/*.json"))
+    costs = {
+        "jobs": ("seconds", "size"),
+        "seconds": ("seconds", "sum"),
+        "peak_mb": ("peak_mb", "max"),
+    }
+    return jobs.groupby("rule").agg(**costs).round()
+
+
+def pooled(study: Path, metric: str) -> pd.DataFrame:
+    metrics = pd.read_parquet(study / "metrics.parquet")
+    chosen = (
+        (metrics["metric"] == metric) & (metrics["scope"] == "pooled") & (metrics["class"] == "")
+    )
+    return metrics.loc[chosen, ["model", "arm", "variant", "headline", "estimate", "low", "high"]]
+
+
+def folds_of(study: Path) -> list[dict[str, pd.DataFrame]]:
+    """Each internal fold's samples by role, so that a baseline runs on the same folds."""
+    samples = pd.read_parquet(study.parent / "cohorts" / "data" / "samples.parquet")
+    samples = samples.drop(columns="fold").assign(row=range(len(samples)))
+    rows = pd.read_parquet(study / "splits.parquet").query("protocol == 'internal'").merge(samples)
+    return [dict(list(fold.groupby("role"))) for _, fold in rows.groupby("fold")]
+
+
+def best_time(action, repeats: int = 3) -> float:
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+def show(title: str, table: object) -> None:
+    text = table.round(3).to_string() if isinstance(table, pd.DataFrame) else table
+    print(f"\n## {title}\n{text}", flush=True)

@@ -1,0 +1,1 @@
+"""Leakage-free, patient-level studies on dental radiographs and CBCT."""

@@ -1,0 +1,1 @@
+"""Networks: loading, training, scoring and explaining. Imports no workflow or config code."""

@@ -1,0 +1,80 @@
+"""Cutting any timm model into a frozen trunk and a tail that learns."""
+
+import copy
+from itertools import chain
+from typing import Any
+
+import torch
+from torch import nn
+
+from dentflow.errors import InputError
+
+
+def cut_model(model: Any, unfreeze: str, example: torch.Tensor) -> tuple[nn.Module, nn.Module]:
+    """Return (trunk, tail), which share the model's weights and compose to its features."""
+    if unfreeze == "all":
+        return nn.Identity(), _Features(model)
+    first = _last_block(model) if unfreeze == "last_block" else unfreeze
+    if first not in dict(model.named_modules()):
+        raise InputError(
+            f"unfreeze: {unfreeze!r} is not `last_block`, `all` or a module of this model, "
+            f"such as {_last_block(model)!r}"
+        )
+    called: list[nn.Module] = []
+    hooks = [
+        module.register_forward_pre_hook(lambda module, _: called.append(module))
+        for module in _modules_from(model, first)
+    ]
+    with torch.no_grad():
+        expected = model.forward_features(example)
+    for hook in hooks:
+        hook.remove()
+
+    shared: dict[int, Any] = {id(t): t for t in chain(model.parameters(), model.buffers())}
+    skipped = {id(module): nn.Identity() for module in called}
+    trunk, tail = _Features(copy.deepcopy(model, shared | skipped)), nn.Sequential(*called)
+    if not called or not _composes(trunk, tail, example, expected):
+        raise InputError(f"this model cannot be cut at {first!r}; set `unfreeze: all` for it")
+    return trunk, tail
+
+
+class _Features(nn.Module):
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, images: torch.Tensor) -> torch.Tensor:
+        return self.model.forward_features(images)
+
+
+def _last_block(model: Any) -> str:
+    """timm's last feature stage or, if that is only a norm, the layers just before it."""
+    if not getattr(model, "feature_info", None):
+        raise InputError("timm lists no stages for this model; set `unfreeze: all` for it")
+    parent, dot, last = model.feature_info[-1]["module"].rpartition(".")
+    siblings = dict(model.get_submodule(parent).named_children())
+    names = list(siblings)
+    for name in reversed(names[: names.index(last) + 1]):
+        if any(parameter.ndim > 1 for parameter in siblings[name].parameters()):
+            return parent + dot + name
+    return parent
+
+
+def _modules_from(model: nn.Module, first: str) -> list[nn.Module]:
+    """The named module, and those after it at each level above."""
+    modules, path = [model.get_submodule(first)], first
+    while path:
+        path, _, own = path.rpartition(".")
+        siblings = dict(model.get_submodule(path).named_children())
+        modules += list(siblings.values())[list(siblings).index(own) + 1 :]
+    return modules
+
+
+@torch.no_grad()
+def _composes(
+    trunk: nn.Module, tail: nn.Module, example: torch.Tensor, expected: torch.Tensor
+) -> bool:
+    try:
+        return torch.allclose(tail(trunk(example)), expected, rtol=1e-3, atol=1e-4)
+    except (RuntimeError, TypeError):
+        return False

@@ -1,0 +1,52 @@
+"""Settings of one network. Plain dataclasses, which the config validates through their metadata."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+def _setting(default: Any, description: str, **limits: float) -> Any:
+    return field(default=default, metadata={"description": description, **limits})
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    views: int = _setting(4, "Augmented views of each image, besides the plain one.", ge=0, le=100)
+    rotation: float = _setting(10.0, "Largest rotation, in degrees.", ge=0, le=180)
+    shift: float = _setting(0.05, "Largest shift, as a share of the side.", ge=0, le=0.5)
+    zoom: float = _setting(0.1, "Largest change of scale, as a share.", ge=0, le=0.9)
+    brightness: float = _setting(0.1, "Largest change of brightness, as a share.", ge=0, le=1)
+    contrast: float = _setting(0.1, "Largest change of contrast, as a share.", ge=0, le=1)
+    flip: bool = _setting(False, "Mirror half of the views, left to right.")
+
+
+@dataclass(frozen=True)
+class Training:
+    head_epochs: int = _setting(3, "Epochs in which only the new head learns.", ge=0)
+    finetune_epochs: int = _setting(15, "Most epochs in which unfrozen layers learn too.", ge=0)
+    head_lr: float = _setting(1e-3, "Learning rate of the head epochs.", gt=0)
+    finetune_lr: float = _setting(1e-4, "Learning rate of the fine-tuning epochs.", gt=0)
+    weight_decay: float = _setting(1e-4, "AdamW's weight decay.", ge=0)
+    batch_size: int = _setting(32, "Images in a training step.", ge=1)
+    patience: int = _setting(4, "Stop after this many epochs with no better macro-F1.", ge=1)
+    dropout: float = _setting(0.0, "Dropout before the head.", ge=0, lt=1)
+    head_penalty: float = _setting(
+        0.1, "L2 penalty of the logistic regression that the head starts from.", gt=0
+    )
+    unfreeze: str = _setting(
+        "last_block", "`last_block`, `all`, or the name of the first module that learns."
+    )
+
+
+@dataclass(frozen=True)
+class NetworkSettings:
+    image_size: int = 224
+    training: Training = Training()
+    augmentation: Augmentation = Augmentation()
+
+    @classmethod
+    def from_dict(cls, values: dict[str, Any]) -> "NetworkSettings":
+        return cls(
+            values["image_size"],
+            Training(**values.get("training", {})),
+            Augmentation(**values.get("augmentation", {})),
+        )

@@ -1,0 +1,124 @@
+"""Where training gets the trunk's activations: computed on demand, or read from the bank.
+
+Nothing here is fitted or sees a label, so all folds and seeds can share one bank.
+"""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import torch
+
+from dentflow.cnn.augment import render_views
+from dentflow.cnn.network import Network
+from dentflow.cnn.settings import Augmentation
+from dentflow.console import progress
+from dentflow.files import atomic
+from dentflow.images.store import PixelStore
+
+Item = TypeVar("Item")
+_GPU_IMAGES_PER_PASS = 16
+_GPU_MEMORY_SHARE = 0.5
+
+
+def batches(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+class Stream:
+    """Runs the trunk for each request."""
+
+    def __init__(self, network: Network, pixels: PixelStore, augmentation: Augmentation) -> None:
+        self.network, self.pixels, self.augmentation = network, pixels, augmentation
+        self.view_count = augmentation.views + 1
+        # On a CPU one image a pass stays in cache, and no result depends on its neighbours.
+        self.images_per_pass = _GPU_IMAGES_PER_PASS if network.device.type == "cuda" else 1
+
+    def prepare(self, keys: Sequence[str]) -> None:
+        """Get ready to serve these images many times. Call it before the tail has learned."""
+
+    def activations(self, keys: Sequence[str], views: Sequence[int]) -> torch.Tensor:
+        images = torch.from_numpy(self.pixels.read(keys)).to(self.network.device)
+        return self.network.activations(render_views(images, keys, views, self.augmentation))
+
+    def embeddings(self, keys: Sequence[str]) -> torch.Tensor:
+        """Pretrained embeddings (images, views, features). Ask before the tail has learned."""
+        return torch.cat([self._all_views(some)[1] for some in batches(keys, self.images_per_pass)])
+
+    @torch.no_grad()
+    def _all_views(self, keys: Sequence[str]) -> tuple[torch.Tensor, torch.Tensor]:
+        views = list(range(self.view_count))
+        repeated = [key for key in keys for _ in views]
+        activations = Stream.activations(self, repeated, views * len(keys))
+        embeddings = self.network.embed(activations)
+        shape = (len(keys), self.view_count)
+        return activations.unflatten(0, shape), embeddings.unflatten(0, shape)
+
+
+class Bank(Stream):
+    """Keeps all views of an image in one file: its embeddings, then its activations."""
+
+    def __init__(
+        self, network: Network, pixels: PixelStore, augmentation: Augmentation, folder: Path
+    ) -> None:
+        super().__init__(network, pixels, augmentation)
+        self.folder = folder
+        self._activation_values = int(np.prod(network.activation_shape))
+        self._embedding_bytes = 4 * self.view_count * network.embedding_size
+        self.bytes_per_image = self._embedding_bytes + 2 * self.view_count * self._activation_values
+        self._resident: dict[str, torch.Tensor] = {}
+
+    def path(self, key: str) -> Path:
+        return self.folder / f"{key}.bin"
+
+    def missing(self, keys: Sequence[str]) -> list[str]:
+        return [key for key in dict.fromkeys(keys) if not self.path(key).exists()]
+
+    def fill(self, keys: Sequence[str], workers: int = 1) -> None:
+        """Add the images that the bank lacks. The network must still be the pretrained one."""
+        passes = list(batches(self.missing(keys), self.images_per_pass))
+        with ThreadPoolExecutor(workers) as pool:
+            for _ in progress(pool.map(self._add, passes), "Activation bank", len(passes)):
+                pass
+
+    def _add(self, keys: Sequence[str]) -> None:
+        if not self.missing(keys):  # another job was quicker
+            return
+        activations, embeddings = (part.cpu().numpy() for part in self._all_views(keys))
+        for key, activation, embedding in zip(keys, activations, embeddings, strict=True):
+            with atomic(self.path(key)) as temporary:
+                temporary.write_bytes(embedding.tobytes() + activation.tobytes())
+
+    def prepare(self, keys: Sequence[str]) -> None:
+        self.fill(keys)  # the bank is only a cache, which a user may have deleted
+        on_gpu = self.network.device.type == "cuda"
+        free = torch.cuda.mem_get_info()[0] if on_gpu else 0
+        if len(keys) * self.bytes_per_image < _GPU_MEMORY_SHARE * free:
+            self.keep_on_device(keys)
+
+    def keep_on_device(self, keys: Sequence[str]) -> None:
+        for key in keys:
+            self._resident[key] = self._read(key, 0, self.view_count).to(self.network.device)
+
+    def activations(self, keys: Sequence[str], views: Sequence[int]) -> torch.Tensor:
+        if not self._resident and self.missing(keys):
+            return super().activations(keys, views)
+        rows = [
+            self._resident[key][view] if self._resident else self._read(key, view, 1)[0]
+            for key, view in zip(keys, views, strict=True)
+        ]
+        return torch.stack(rows).to(self.network.device)
+
+    def embeddings(self, keys: Sequence[str]) -> torch.Tensor:
+        rows = np.empty((len(keys), self.view_count, self.network.embedding_size), np.float32)
+        for row, key in zip(rows, keys, strict=True):
+            row.flat = np.fromfile(self.path(key), np.float32, row.size)
+        return torch.from_numpy(rows).to(self.network.device)
+
+    def _read(self, key: str, first_view: int, views: int) -> torch.Tensor:
+        offset = self._embedding_bytes + 2 * first_view * self._activation_values
+        count = views * self._activation_values
+        values = np.fromfile(self.path(key), np.float16, count, offset=offset)
+        return torch.from_numpy(values).view(views, *self.network.activation_shape)

@@ -1,0 +1,194 @@
+"""The one trainer: head first, then the unfrozen layers, keeping the best validation epoch."""
+
+import copy
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from dentflow.cnn.augment import PLAIN_VIEW
+from dentflow.cnn.settings import Training
+from dentflow.cnn.sources import Stream, batches
+from dentflow.errors import InputError
+from dentflow.evaluation.confusion import confusion, macro_f1
+
+log = logging.getLogger(__name__)
+_AVERAGED_EPOCHS = 4
+Embed = Callable[[np.ndarray, np.ndarray], torch.Tensor]
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Images by content key, with the index of each one's class."""
+
+    keys: Sequence[str]
+    labels: Sequence[int]
+
+
+def train_network(
+    source: Stream,
+    classes: list[str],
+    train: Examples,
+    validation: Examples,
+    settings: Training,
+    seed: int,
+    title: str = "",
+) -> list[dict[str, Any]]:
+    """Train `source.network` in place, and return one record for each epoch."""
+    torch.manual_seed(seed)
+    source.prepare([*train.keys, *validation.keys])
+    source.network.new_head(classes, settings.dropout)
+    return _Trainer(source, train, validation, settings, seed, title).run()
+
+
+class _RunningAverage:
+    """Weights averaged over the last few epochs. They validate better than any single epoch's."""
+
+    def __init__(self, module: torch.nn.Module) -> None:
+        self.live = [parameter.data for parameter in module.parameters()]
+        self.average = [value.clone() for value in self.live]
+        self.count = 0
+
+    @contextmanager
+    def updated_and_applied(self) -> Iterator[None]:
+        self.count += 1
+        saved = [value.clone() for value in self.live]
+        for value, average in zip(self.live, self.average, strict=True):
+            value.copy_(average.lerp_(value, 1 / min(self.count, _AVERAGED_EPOCHS)))
+        yield
+        for value, own in zip(self.live, saved, strict=True):
+            value.copy_(own)
+
+
+class _Trainer:
+    def __init__(
+        self,
+        source: Stream,
+        train: Examples,
+        validation: Examples,
+        settings: Training,
+        seed: int,
+        title: str,
+    ) -> None:
+        self.source, self.network, self.settings = source, source.network, settings
+        self.seed, self.title = seed, title
+        self.keys = [*train.keys, *validation.keys]
+        self.labels = torch.tensor([*train.labels, *validation.labels], device=self.network.device)
+        self.train_rows = np.arange(len(train.keys))
+        self.validation_rows = np.arange(len(train.keys), len(self.keys))
+        counts = torch.bincount(self.labels[self.train_rows], minlength=len(self.network.classes))
+        self.class_weights = len(train.keys) / (len(counts) * counts)
+        self.first_views = np.random.default_rng(seed).integers(1000, size=len(train.keys))
+        self.history: list[dict[str, Any]] = []
+        self.best_epoch = 0
+        self.best_state: dict[str, torch.Tensor] = {}
+
+    def run(self) -> list[dict[str, Any]]:
+        self._train_head()
+        self.network.learners().load_state_dict(self.best_state)
+        self._finetune()
+        self.network.learners().load_state_dict(self.best_state)
+        self.network.learners().requires_grad_(False)
+        return [{**record, "kept": record["epoch"] == self.best_epoch} for record in self.history]
+
+    def _train_head(self) -> None:
+        """The tail has not changed yet, so the head learns from stored embeddings."""
+        started = time.perf_counter()
+        embeddings = self.source.embeddings(self.keys)
+        count, views = len(self.train_rows), self.source.view_count
+        self.network.head.start_from_regression(
+            embeddings[:count].flatten(0, 1),
+            self.labels[:count].repeat_interleave(views),
+            self.class_weights,
+            self.settings.head_penalty,
+        )
+
+        def embed(rows: np.ndarray, views: np.ndarray) -> torch.Tensor:
+            return embeddings[rows, views]
+
+        self._close_epoch("start", embed, self._evaluate(embed, self.train_rows)[0], started)
+        self._run_phase("head", embed, self.settings.head_epochs, self.settings.head_lr, views)
+
+    def _finetune(self) -> None:
+        def embed(rows: np.ndarray, views: np.ndarray) -> torch.Tensor:
+            keys = [self.keys[row] for row in rows]
+            return self.network.embed(self.source.activations(keys, views.tolist()))
+
+        epochs, views = self.settings.finetune_epochs, self.source.view_count
+        if self.network.unfreeze == "all" and views > 1:
+            views = max(views, epochs)  # with nothing to reuse, new views cost nothing
+        self.network.tail.requires_grad_(True)
+        self._run_phase("finetune", embed, epochs, self.settings.finetune_lr, views)
+
+    def _run_phase(self, phase: str, embed: Embed, epochs: int, rate: float, views: int) -> None:
+        learning = [p for p in self.network.learners().parameters() if p.requires_grad]
+        optimiser = torch.optim.AdamW(
+            learning, lr=rate, weight_decay=self.settings.weight_decay, fused=True
+        )
+        scaler = torch.amp.GradScaler(enabled=self.network.device.type == "cuda")
+        average, first = _RunningAverage(self.network.learners()), len(self.history)
+        for epoch in range(first, first + epochs):
+            started = time.perf_counter()
+            order = np.random.default_rng([self.seed, epoch]).permutation(self.train_rows)
+            total = torch.zeros((), device=self.network.device)
+            self.network.head.train()
+            for batch in batches(order.tolist(), self.settings.batch_size):
+                rows = np.array(batch)
+                logits = self.network.head(embed(rows, (self.first_views[rows] + epoch) % views))
+                loss = functional.cross_entropy(logits, self.labels[rows], self.class_weights)
+                optimiser.zero_grad()
+                scaler.scale(loss).backward()
+                scaler.step(optimiser)
+                scaler.update()
+                total += loss.detach() * len(rows)
+            self.network.head.eval()
+            with average.updated_and_applied():
+                self._close_epoch(phase, embed, total.item() / len(order), started)
+            scores = [record["validation_macro_f1"] for record in self.history[first:]]
+            waited = len(scores) - 1 - np.argmax(scores)
+            if phase == "finetune" and waited >= self.settings.patience:
+                break
+
+    @torch.no_grad()
+    def _evaluate(self, embed: Embed, rows: np.ndarray) -> tuple[float, float]:
+        """Loss and macro-F1 on the plain views."""
+        logits = torch.cat(
+            [
+                self.network.head(embed(np.array(batch), np.full(len(batch), PLAIN_VIEW)))
+                for batch in batches(rows.tolist(), self.settings.batch_size)
+            ]
+        )
+        labels = self.labels[rows]
+        matrix = confusion(labels.cpu().numpy(), logits.argmax(1).cpu().numpy(), logits.shape[1])
+        loss = functional.cross_entropy(logits, labels, self.class_weights)
+        return loss.item(), float(macro_f1(matrix))
+
+    def _close_epoch(self, phase: str, embed: Embed, train_loss: float, started: float) -> None:
+        epoch = len(self.history)
+        if not np.isfinite(train_loss):
+            raise InputError(f"training diverged in epoch {epoch}; lower `{phase}_lr`")
+        loss, score = self._evaluate(embed, self.validation_rows)
+        if not self.history or score > self.history[self.best_epoch]["validation_macro_f1"]:
+            self.best_epoch = epoch
+            self.best_state = copy.deepcopy(self.network.learners().state_dict())
+        seconds = time.perf_counter() - started
+        self.history.append(
+            {
+                "epoch": epoch,
+                "phase": phase,
+                "train_loss": train_loss,
+                "validation_loss": loss,
+                "validation_macro_f1": score,
+                "seconds": seconds,
+            }
+        )
+        log.info(
+            f"{self.title} epoch {epoch} ({phase}): loss {train_loss:.3f}, "
+            f"validation loss {loss:.3f}, macro-F1 {score:.3f}, {seconds:.1f} s"
+        )

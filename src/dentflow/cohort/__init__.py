@@ -1,0 +1,1 @@
+"""From a user's manifest to the table of samples."""

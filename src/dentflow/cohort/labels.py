@@ -1,0 +1,21 @@
+"""The classes of a study."""
+
+import pandas as pd
+
+from dentflow.errors import InputError, quoted
+from dentflow.tables import plain
+
+
+def study_labels(labels: pd.Series, positive: str | None) -> tuple[pd.Series, list[str]]:
+    """Return the labels as the study sees them, and its classes. The positive class is last."""
+    classes = sorted(set(labels), key=plain)
+    if len(classes) < 2:
+        raise InputError(f"a study needs two classes or more, but the only one is {classes[0]!r}")
+    if positive is None:
+        return labels, classes
+    chosen = next((name for name in classes if plain(name) == plain(positive)), None)
+    if chosen is None:
+        raise InputError(f"positive: {positive!r} is none of the classes {quoted(classes)}")
+    classes.remove(chosen)
+    rest = classes[0] if len(classes) == 1 else f"not {chosen}"
+    return labels.where(labels == chosen, rest), [rest, chosen]

@@ -1,0 +1,37 @@
+"""The settings that every kind of study has."""
+
+from typing import Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from dentflow.config.base import Name, Section
+
+Protocol = Literal["internal", "cross_center", "holdout"]
+PROTOCOLS: tuple[Protocol, ...] = ("internal", "cross_center", "holdout")
+
+
+class Study(Section):
+    cohort: Name
+    positive: str | None = None
+    """Makes the study binary: this class against the rest."""
+    target_sensitivity: float | None = Field(None, gt=0, le=1)
+    """Set a binary study's threshold to reach this sensitivity, in place of Youden's index."""
+    protocols: list[Protocol] = Field(["internal"], min_length=1)
+    folds: int = Field(5, ge=2, le=100)
+    """Folds of the `internal` protocol, unless the cohort has a `fold` column."""
+    holdout_fraction: float = Field(0.2, gt=0, lt=1)
+    resplit: int = Field(0, ge=0)
+    """Patients keep their stored folds. Raise this number to split afresh."""
+    bootstraps: int = Field(2000, ge=100, le=100_000)
+    """Patient resamples behind each interval."""
+
+    @field_validator("protocols")
+    @classmethod
+    def _in_fixed_order(cls, protocols: list[Protocol]) -> list[Protocol]:
+        return [protocol for protocol in PROTOCOLS if protocol in protocols]
+
+    @model_validator(mode="after")
+    def _sensitivity_needs_positive(self) -> Self:
+        if self.target_sensitivity is not None and self.positive is None:
+            raise ValueError("`target_sensitivity` needs a `positive` class")
+        return self

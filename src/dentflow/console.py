@@ -1,0 +1,28 @@
+"""What entry points show on the terminal: progress, log lines and plain errors."""
+
+import logging
+import sys
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from tqdm import tqdm
+
+from dentflow.errors import InputError
+
+Item = TypeVar("Item")
+
+
+def progress(items: Iterable[Item], description: str, total: int) -> Iterable[Item]:
+    # Inside the workflow the bar also goes to a log file, so redraw it seldom.
+    interval = 0.2 if sys.stderr.isatty() else 5
+    return tqdm(items, desc=description, total=total, mininterval=interval, disable=total == 0)
+
+
+def run_plainly(command: Callable[[], object]) -> None:
+    """Run a command line program; a user's mistake ends it without a traceback."""
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("dentflow").setLevel(logging.INFO)
+    try:
+        command()
+    except InputError as error:
+        sys.exit(f"dentflow: {error}")

@@ -1,0 +1,30 @@
+"""The predictions table: one row for each test sample of each fit."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from dentflow.evaluation.calibration import Calibration
+
+KEY = ["protocol", "model", "arm", "variant", "fold", "seed", "sample_id"]
+
+
+def prediction_rows(
+    sample_ids: Sequence[str], logits: np.ndarray, calibration: Calibration, classes: list[str]
+) -> pd.DataFrame:
+    """What a fit says about its test samples. Their labels are joined only later."""
+    rows = pd.DataFrame(calibration.probabilities(logits), columns=[f"p_{c}" for c in classes])
+    rows.insert(0, "predicted", np.array(classes)[calibration.decide(logits)])
+    rows.insert(0, "sample_id", sample_ids)
+    return rows
+
+
+def join_labels(rows: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
+    """Join on the sample ID. The rows have the KEY columns and `headline`."""
+    truth = samples[["sample_id", "patient_id", "group", "label"]]
+    table = rows.merge(truth, how="left", validate="many_to_one")
+    if table["label"].isna().any() or table.duplicated(KEY).any():
+        raise RuntimeError("the folds' predictions do not match the cohort")
+    leading = [*KEY, "headline", "patient_id", "group", "label", "predicted"]
+    return table[leading + [column for column in table.columns if column not in leading]]

@@ -1,0 +1,1 @@
+"""What the workflow's rules and scripts need, beyond the science. Never imports snakemake."""

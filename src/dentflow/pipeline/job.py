@@ -1,0 +1,40 @@
+"""Starting a workflow script: its `main` gets the rule's files and settings by name."""
+
+import inspect
+import json
+import resource
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from dentflow.console import run_plainly
+from dentflow.files import write_json
+
+
+def run_job(main: Callable[..., None]) -> None:
+    context, settings = (json.loads(argument) for argument in sys.argv[1:3])
+    files = {name: _as_paths(value) for name, value in context.pop("files").items()}
+    offered = context | settings | files
+    wanted = inspect.signature(main).parameters
+    run_plainly(lambda: main(**{name: offered[name] for name in wanted if name in offered}))
+    write_json(Path(sys.argv[3]).with_suffix(".json"), _record(settings))
+
+
+def _record(settings: dict[str, Any]) -> dict[str, Any]:
+    """What the finished job cost, start-up included."""
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    unit = 2**20 if sys.platform == "darwin" else 2**10
+    return {
+        "rule": Path(sys.argv[0]).stem,
+        "code": settings["code"],
+        "seconds": time.time() - psutil.Process().create_time(),
+        "peak_mb": max(usage.ru_maxrss for usage in usages) / unit,
+    }
+
+
+def _as_paths(value: Any) -> Path | list[Path]:
+    return [Path(item) for item in value] if isinstance(value, list) else Path(value)

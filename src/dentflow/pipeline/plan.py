@@ -1,0 +1,45 @@
+"""The plan: for each fold, a file of exactly what its jobs may see.
+
+A file is rewritten only when its content changes, so only invalidated folds run again.
+"""
+
+import hashlib
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from dentflow.files import update_json
+
+
+def slug(name: str) -> str:
+    """A user's text as one safe path component. Different texts get different ones."""
+    if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}", name):
+        return name
+    readable = re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_")[:40] or "x"
+    return f"{readable}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+def write_fold_files(
+    folder: Path, splits: pd.DataFrame, samples: pd.DataFrame, classes: list[str]
+) -> dict[str, list[str]]:
+    """Return each protocol's folds. Test labels are in no file, so no fold's job can see them."""
+    samples = samples.assign(label=samples["label"].map(classes.index))
+    folds: dict[str, list[str]] = {}
+    for (protocol, fold), rows in splits.merge(samples.drop(columns="fold")).groupby(
+        ["protocol", "fold"], sort=False
+    ):
+        folds.setdefault(protocol, []).append(fold)
+        fit: dict[str, Any] = {"classes": classes}
+        for role in ("train", "validation"):
+            fit[role] = _listing(rows[rows["role"] == role], ["key", "label"])
+        update_json(folder / protocol / slug(fold) / "fit.json", fit)
+        test = _listing(rows[rows["role"] == "test"], ["key"])
+        update_json(folder / protocol / slug(fold) / "test.json", test)
+    update_json(folder / "keys.json", sorted(set(samples["key"])))
+    return folds
+
+
+def _listing(rows: pd.DataFrame, columns: list[str]) -> dict[str, list[Any]]:
+    return rows.sort_values("sample_id")[["sample_id", *columns]].to_dict("list")

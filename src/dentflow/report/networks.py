@@ -1,0 +1,53 @@
+"""The sections on trained networks."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from dentflow.images.store import SCALING_RULE, PixelStore
+from dentflow.report.figures import learning_curves
+from dentflow.report.gallery import gallery, read_maps
+from dentflow.report.page import Page
+from dentflow.report.results import StudyResults
+
+
+def gradcam_section(
+    page: Page, results: StudyResults, map_files: list[Path], pixels: PixelStore
+) -> None:
+    model, maps = results.settings["models"][0], read_maps(map_files)
+    title = model["alias"] or model["name"]
+    *_, height, width = next(iter(maps.values())).shape
+    page.section("Where the network looked")
+    if height == 0:
+        page.text(f"{title} has no convolutional feature map, so Grad-CAM does not apply.")
+        return
+    rows = results.predictions(model=title, arm="cnn")
+    page.figure(
+        "gradcam",
+        gallery(rows, results.samples, results.task.classes, maps, pixels),
+        f"Grad-CAM of {title} on test cases, one row for each true class. Colour marks what "
+        f"supported the call named below the picture. The maps have only {height}×{width} cells: "
+        "they point to a region, and are no outline of a lesion.",
+        photo=True,
+    )
+
+
+def training_section(page: Page, results: StudyResults) -> None:
+    history = results.rows("history", protocol=results.protocol)
+    first = history["model"].iloc[0]
+    page.section("Training")
+    page.figure(
+        "training",
+        learning_curves(history[history["model"] == first]),
+        f"{first}, one line for each fold and seed. A dot marks the epoch that was kept. "
+        "Validation patients are set aside within the training part; they are not test patients.",
+    )
+    columns = {
+        model["alias"] or model["name"]: {"image_size": model["image_size"]}
+        | model["training"]
+        | model["augmentation"]
+        for model in results.settings["models"]
+    }
+    table = pd.DataFrame(columns, dtype=object).rename_axis("Setting").reset_index()
+    page.table("settings", table, "The settings of each network", folded=True)
+    page.text(f"Before a network sees it, {SCALING_RULE}.")

@@ -1,0 +1,63 @@
+"""The one report builder: a page of text, tables and figures. All text is escaped."""
+
+import base64
+import io
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, FileSystemLoader
+from matplotlib.figure import Figure
+
+from dentflow.files import write_text
+
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).parent / "templates"),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_DPI = 150
+
+
+@dataclass
+class Page:
+    title: str
+    subtitle: str
+    synthetic: bool = False
+    blocks: list[dict[str, Any]] = field(default_factory=list)
+
+    def section(self, title: str) -> None:
+        self.blocks.append({"kind": "section", "text": title})
+
+    def text(self, text: str, kind: str = "paragraph") -> None:
+        """`kind` is paragraph, lead or alarm."""
+        self.blocks.append({"kind": kind, "text": text})
+
+    def bullets(self, lines: list[str], folded_under: str | None = None) -> None:
+        if lines:
+            self.blocks.append({"kind": "bullets", "lines": lines, "summary": folded_under})
+
+    def flow(self, steps: list[tuple[str, str]]) -> None:
+        """A flow chart: each step, with what leaves the flow after it."""
+        self.blocks.append({"kind": "flow", "steps": steps})
+
+    def table(self, name: str, table: pd.DataFrame, caption: str, folded: bool = False) -> None:
+        block = {"name": name, "table": table, "caption": caption, "folded": folded}
+        self.blocks.append({"kind": "table", **block})
+
+    def figure(self, name: str, figure: Figure, caption: str, photo: bool = False) -> None:
+        kind, buffer = "jpeg" if photo else "png", io.BytesIO()
+        figure.savefig(buffer, format=kind, dpi=_DPI)
+        block = {"name": name, "figure": figure, "caption": caption}
+        source = data_address(buffer.getvalue(), kind)
+        width = round(figure.get_figwidth() * 100)
+        self.blocks.append({"kind": "figure", "source": source, "width": width, **block})
+
+    def write(self, path: Path) -> None:
+        write_text(path, _TEMPLATES.get_template("page.html").render(page=self))
+
+
+def data_address(content: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"

@@ -1,0 +1,35 @@
+"""Placing groups of samples into parts, so that each part gets its share of every class."""
+
+import hashlib
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+
+def place_groups(
+    counts: pd.DataFrame, shares: Mapping[str, float], settled: Mapping[str, str], salt: str
+) -> dict[str, str]:
+    """Give each group (a row of class counts) a part; `settled` groups keep theirs.
+
+    Groups that weigh much on some class tend to go first, each to the part that is emptiest for
+    its classes. The randomness is a hash of `salt` and the name, so row order does not matter.
+    """
+    parts = list(shares)
+    target = np.array(list(shares.values()))
+    loads = dict(zip(counts.index, (counts / counts.sum()).fillna(0).to_numpy(), strict=True))
+    filled = np.zeros((len(parts), counts.shape[1]))
+    for group, part in settled.items():
+        filled[parts.index(part)] += loads[group]
+
+    def turn(group: str) -> float:
+        chance = int.from_bytes(hashlib.sha256(f"{salt}/{group}".encode()).digest()) / 2**256
+        return -loads[group].max() * (0.5 + chance)
+
+    placed = dict(settled)
+    for group in sorted(loads.keys() - placed.keys(), key=turn):
+        load = loads[group]
+        best = int(np.argmin((filled + load / 2) @ load / target))
+        filled[best] += load
+        placed[group] = parts[best]
+    return placed

@@ -1,0 +1,137 @@
+"""The three protocols, as one table of (sample_id, protocol, fold, role)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from dentflow.errors import InputError, quoted, refuse
+from dentflow.splits.assignments import Assignments
+
+HOLDOUT_FOLD = "0"
+_RESERVED_FOLDS = {"pooled", "mean"}  # scopes in the metrics table
+OuterFold = tuple[str, str, pd.DataFrame, pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class SplitSettings:
+    protocols: list[str]
+    folds: int = 5
+    validation_fraction: float = 0.15
+    holdout_fraction: float = 0.2
+    salt: str = "0"
+
+
+def make_splits(
+    samples: pd.DataFrame, settings: SplitSettings, assignments: Assignments
+) -> tuple[pd.DataFrame, list[str]]:
+    """Return the splits and notes for the report. New placements are added to `assignments`."""
+    tables, notes, problems = [], [], []
+    classes = set(samples["label"])
+    for protocol, fold, rest, test in _outer_folds(samples, settings, assignments, notes):
+        where = f"{protocol} fold {fold!r}"
+        if fold in _RESERVED_FOLDS or rest.empty or test.empty:
+            reason = "a reserved name" if fold in _RESERVED_FOLDS else "one side without patients"
+            problems.append(f"{where} has {reason}")
+            continue
+        roles = pd.Series("train", index=rest.index)
+        if share := settings.validation_fraction:
+            outer = f"{settings.folds}-fold" if protocol == "internal" else protocol
+            name = f"{share:g} validation of {outer} {fold}"
+            shares = {"train": 1 - share, "validation": share}
+            roles = assignments.assign(name, rest, shares, settings.salt)
+            if rest.loc[roles == "validation", "label"].nunique() < 2:
+                problems.append(
+                    f"{where} has too few patients to validate on two classes; "
+                    "add patients or raise `validation_fraction`"
+                )
+        if absent := classes - set(rest.loc[roles == "train", "label"]):
+            problems.append(f"{where} has no training patient of class {quoted(sorted(absent))}")
+        if absent := classes - set(test["label"]):
+            notes.append(
+                f"The test part of {where} has no image of class {quoted(sorted(absent))}, "
+                "so some of its metrics are undefined."
+            )
+        roles = pd.concat([roles, pd.Series("test", index=test.index)]).sort_index()
+        ids = samples.loc[roles.index, "sample_id"]
+        columns = {"sample_id": ids, "protocol": protocol, "fold": fold, "role": roles}
+        tables.append(pd.DataFrame(columns))
+    refuse("the cohort cannot be split", problems)
+    return pd.concat(tables, ignore_index=True), notes + assignments.notes
+
+
+def _outer_folds(
+    samples: pd.DataFrame, settings: SplitSettings, assignments: Assignments, notes: list[str]
+) -> Iterator[OuterFold]:
+    """Yield (protocol, fold, the patients to learn from, the patients to test on)."""
+    held = pd.Series(False, index=samples.index)
+    if "holdout" in settings.protocols:
+        held = _hold_out(samples, settings, assignments)
+    development = samples[~held]
+    if "internal" in settings.protocols:
+        folds = _internal_folds(development, settings, assignments)
+        for fold in sorted(set(folds), key=lambda name: (len(name), name)):
+            yield "internal", fold, development[folds != fold], development[folds == fold]
+    if "cross_center" in settings.protocols:
+        yield from _center_folds(development, notes)
+    if "holdout" in settings.protocols:
+        yield "holdout", HOLDOUT_FOLD, development, samples[held]
+
+
+def _hold_out(
+    samples: pd.DataFrame, settings: SplitSettings, assignments: Assignments
+) -> pd.Series:
+    share = settings.holdout_fraction
+    name = f"{share:g} hold-out"
+    if assignments.partitions and name not in assignments.partitions:
+        assignments.notes.append(
+            f"The {share:.0%} hold-out was carved out after this study had been split without it. "
+            "Its patients may have informed choices made before then."
+        )
+    shares = {"development": 1 - share, "holdout": share}
+    return assignments.assign(name, samples, shares, settings.salt) == "holdout"
+
+
+def _internal_folds(
+    samples: pd.DataFrame, settings: SplitSettings, assignments: Assignments
+) -> pd.Series:
+    if (samples["fold"] != "").any():
+        folds = samples.groupby("group")["fold"].unique()
+        refuse(
+            "the manifest's fold column splits patients",
+            [
+                f"patient {group!r} (or one who shares a picture) is in folds {quoted(sorted(own))}"
+                for group, own in folds.items()
+                if len(own) > 1
+            ],
+        )
+        return samples["fold"]
+    patients = samples.groupby("label")["group"].nunique()
+    refuse(
+        f"too few patients for {settings.folds} folds",
+        [
+            f"class {label!r} has {count}; lower `folds`, or merge or drop the class"
+            for label, count in patients[patients < settings.folds].items()
+        ],
+    )
+    shares = {str(fold): 1 / settings.folds for fold in range(settings.folds)}
+    return assignments.assign(f"{settings.folds} folds", samples, shares, settings.salt)
+
+
+def _center_folds(samples: pd.DataFrame, notes: list[str]) -> Iterator[OuterFold]:
+    centers = sorted(set(samples["center"]) - {""})
+    if len(centers) < 2:
+        raise InputError(
+            f"cross_center needs a `center` column with two centres or more; found {len(centers)}"
+        )
+    for center in centers:
+        inside = samples["center"] == center
+        seen_there = samples["group"].isin(samples.loc[inside, "group"])
+        left_out = samples[seen_there & ~inside]
+        if not left_out.empty:
+            notes.append(
+                f"When testing on centre {center!r}, {len(left_out)} images from elsewhere were "
+                "left out of training, because their patients were also seen there: "
+                f"{quoted(sorted(set(left_out['patient_id'])))}."
+            )
+        yield "cross_center", center, samples[~seen_there], samples[inside]
