@@ -110,12 +110,13 @@ def run_of(wildcards):
     }
 
 
-def runs_of(name):
+def runs_of(name, protocols=None):
     """The wildcards of each network that a study trains."""
     study = CONFIG.studies[name]
     return [
         dict(study=name, model=slug(model.title), protocol=protocol, fold=slug(fold), seed=seed)
         for protocol, folds in folds_of(name).items()
+        if protocol in (protocols or study.protocols)
         for model in study.models_for(protocol)
         for fold in folds
         for seed in study.seeds_for(protocol, CONFIG.seed)
@@ -195,6 +196,7 @@ def everything(wildcards):
     per_run = (WEIGHTS, RUN_HISTORY, RUN_PREDICTIONS, CALIBRATION, MAPS)
     per_study = (REPORT, PREDICTIONS, HISTORY, SPLITS, *RESULT_TABLES.values())
     return [
+        *(WEIGHTS.format(**run) for study in CONFIG.studies for run in runs_of(study, ["final"])),
         *(SAMPLES.format(cohort=study.cohort) for study in CONFIG.studies.values()),
         *(path.format(study=study) for study in CONFIG.studies for path in per_study),
         *(path.format(**run) for study in CONFIG.studies for run in runs_of(study) for path in per_run),

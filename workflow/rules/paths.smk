@@ -20,6 +20,7 @@ RESULT_TABLES = {
 REPORT = "{study}/report.html"
 
 SPLIT_NOTES = "{study}/plan/notes.json"
+FINAL_SPLIT = "{study}/plan/final.parquet"
 PLAN = "{study}/plan/plan.json"
 KEYS = "{study}/plan/keys.json"
 FIT = "{study}/plan/{protocol}/{fold}/fit.json"

@@ -3,6 +3,7 @@ rule split:
         samples=of_cohort(SAMPLES),
     output:
         splits=SPLITS,
+        final=FINAL_SPLIT,
         notes=SPLIT_NOTES,
     params:
         **job("split", split_settings),
@@ -19,6 +20,7 @@ checkpoint check_splits:
     input:
         samples=of_cohort(SAMPLES),
         splits=SPLITS,
+        final=FINAL_SPLIT,
     output:
         plan=PLAN,
     params:

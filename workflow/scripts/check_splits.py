@@ -9,8 +9,9 @@ from dentflow.pipeline.plan import write_fold_files
 from dentflow.splits.leakage import check_no_leakage
 
 
-def main(samples: Path, splits: Path, plan: Path, positive: str | None) -> None:
-    table, roles = pd.read_parquet(samples), pd.read_parquet(splits)
+def main(samples: Path, splits: Path, final: Path, plan: Path, positive: str | None) -> None:
+    table = pd.read_parquet(samples)
+    roles = pd.concat(map(pd.read_parquet, (splits, final)), ignore_index=True)
     check_no_leakage(roles, table)
     table["label"], classes = study_labels(table["label"], positive)
     folds = write_fold_files(plan.parent, roles, table, classes)

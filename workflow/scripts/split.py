@@ -8,12 +8,13 @@ from dentflow.files import write_json
 from dentflow.pipeline.job import run_job
 from dentflow.results import write_table
 from dentflow.splits.assignments import Assignments
-from dentflow.splits.protocols import SplitSettings, make_splits
+from dentflow.splits.protocols import FINAL, SplitSettings, make_splits
 
 
 def main(
     samples: Path,
     splits: Path,
+    final: Path,
     notes: Path,
     stored: str,
     positive: str | None,
@@ -25,7 +26,8 @@ def main(
     roles, found = make_splits(table, SplitSettings(**settings), assignments)
     assignments.save(Path(stored))
     write_json(notes, found)
-    write_table(roles, splits)
+    write_table(roles[roles["protocol"] == FINAL], final)
+    write_table(roles[roles["protocol"] != FINAL], splits)
 
 
 run_job(main)

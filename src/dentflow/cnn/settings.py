@@ -10,7 +10,7 @@ def _setting(default: Any, description: str, **limits: float) -> Any:
 
 @dataclass(frozen=True)
 class Augmentation:
-    views: int = _setting(4, "Augmented views of each image, besides the plain one.", ge=0, le=100)
+    views: int = _setting(8, "Augmented views of each image, besides the plain one.", ge=0, le=100)
     rotation: float = _setting(10.0, "Largest rotation, in degrees.", ge=0, le=180)
     shift: float = _setting(0.05, "Largest shift, as a share of the side.", ge=0, le=0.5)
     zoom: float = _setting(0.1, "Largest change of scale, as a share.", ge=0, le=0.9)
@@ -28,9 +28,9 @@ class Training:
     weight_decay: float = _setting(1e-4, "AdamW's weight decay.", ge=0)
     batch_size: int = _setting(32, "Images in a training step.", ge=1)
     patience: int = _setting(4, "Stop after this many epochs with no better macro-F1.", ge=1)
-    dropout: float = _setting(0.0, "Dropout before the head.", ge=0, lt=1)
+    dropout: float = _setting(0.3, "Dropout before the head.", ge=0, lt=1)
     head_penalty: float = _setting(
-        0.1, "L2 penalty of the logistic regression that the head starts from.", gt=0
+        0.3, "L2 penalty of the logistic regression that the head starts from.", gt=0
     )
     unfreeze: str = _setting(
         "last_block", "`last_block`, `all`, or the name of the first module that learns."

@@ -69,10 +69,11 @@ class NetworkStudy(Study):
         return self
 
     def models_for(self, protocol: str) -> list[Model]:
-        return self.models
+        return self.models if protocol in self.protocols else self.models[:1]
 
     def seeds_for(self, protocol: str, seed: int) -> list[int]:
-        return list(dict.fromkeys(self.seeds or [seed]))
+        seeds = list(dict.fromkeys(self.seeds or [seed]))
+        return seeds if protocol in self.protocols else seeds[:1]
 
 
 class Benchmark(NetworkStudy):
@@ -86,7 +87,7 @@ class Benchmark(NetworkStudy):
 
     def models_for(self, protocol: str) -> list[Model]:
         only_reference = protocol == "cross_center" and self.reference == "first"
-        return self.models[:1] if only_reference else self.models
+        return self.models[:1] if only_reference else super().models_for(protocol)
 
     def seeds_for(self, protocol: str, seed: int) -> list[int]:
         if protocol != "cross_center":

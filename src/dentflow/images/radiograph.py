@@ -18,7 +18,7 @@ def read_radiograph(path: str | PathLike[str]) -> np.ndarray:
     """Return the image as a 2D array: upright, bone bright, at its native depth."""
     path = Path(path)
     try:
-        pixels = _read_dicom(path) if _is_dicom(path) else _read_picture(path)
+        pixels = _read_dicom(path) if is_dicom(path) else _read_picture(path)
     except FileNotFoundError:
         raise InputError(f"{path} does not exist") from None
     except Image.UnidentifiedImageError:
@@ -30,7 +30,7 @@ def read_radiograph(path: str | PathLike[str]) -> np.ndarray:
     return pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
 
 
-def _is_dicom(path: Path) -> bool:
+def is_dicom(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(132)[128:] == b"DICM" or path.suffix.lower() == ".dcm"
 

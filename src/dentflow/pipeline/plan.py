@@ -33,7 +33,7 @@ def write_fold_files(
         folds.setdefault(protocol, []).append(fold)
         fit: dict[str, Any] = {"classes": classes}
         for role in ("train", "validation"):
-            fit[role] = _listing(rows[rows["role"] == role], ["key", "label"])
+            fit[role] = _listing(rows[rows["role"] == role], ["key", "label", "group"])
         update_json(folder / protocol / slug(fold) / "fit.json", fit)
         test = _listing(rows[rows["role"] == "test"], ["key"])
         update_json(folder / protocol / slug(fold) / "test.json", test)

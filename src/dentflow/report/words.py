@@ -44,9 +44,9 @@ def number(value: float, digits: int = 3) -> str:
 
 
 def interval(row: Any, digits: int = 3) -> str:
-    """A row's estimate with its limits, which do not wrap."""
+    """A row's estimate with its limits on a second line."""
     estimate, low, high = (number(row[key], digits) for key in ("estimate", "low", "high"))
-    return estimate if np.isnan(row["low"]) else f"{estimate} ({low}\u00a0to\u00a0{high})"
+    return estimate if np.isnan(row["low"]) else f"{estimate}\n({low} to {high})"
 
 
 def sentence_interval(row: Any) -> str:

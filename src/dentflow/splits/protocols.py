@@ -9,6 +9,7 @@ from dentflow.errors import InputError, quoted, refuse
 from dentflow.splits.assignments import Assignments
 
 HOLDOUT_FOLD = "0"
+FINAL, FINAL_FOLD = "final", "all"  # the fit on everyone outside the hold-out; it has no test
 _RESERVED_FOLDS = {"pooled", "mean"}  # scopes in the metrics table
 OuterFold = tuple[str, str, pd.DataFrame, pd.DataFrame]
 
@@ -30,7 +31,7 @@ def make_splits(
     classes = set(samples["label"])
     for protocol, fold, rest, test in _outer_folds(samples, settings, assignments, notes):
         where = f"{protocol} fold {fold!r}"
-        if fold in _RESERVED_FOLDS or rest.empty or test.empty:
+        if fold in _RESERVED_FOLDS or rest.empty or (test.empty and protocol != FINAL):
             reason = "a reserved name" if fold in _RESERVED_FOLDS else "one side without patients"
             problems.append(f"{where} has {reason}")
             continue
@@ -47,12 +48,12 @@ def make_splits(
                 )
         if absent := classes - set(rest.loc[roles == "train", "label"]):
             problems.append(f"{where} has no training patient of class {quoted(sorted(absent))}")
-        if absent := classes - set(test["label"]):
+        if protocol != FINAL and (absent := classes - set(test["label"])):
             notes.append(
                 f"The test part of {where} has no image of class {quoted(sorted(absent))}, "
                 "so some of its metrics are undefined."
             )
-        roles = pd.concat([roles, pd.Series("test", index=test.index)]).sort_index()
+        roles = pd.concat([roles, pd.Series("test", index=test.index, dtype=str)]).sort_index()
         ids = samples.loc[roles.index, "sample_id"]
         columns = {"sample_id": ids, "protocol": protocol, "fold": fold, "role": roles}
         tables.append(pd.DataFrame(columns))
@@ -76,6 +77,7 @@ def _outer_folds(
         yield from _center_folds(development, notes)
     if "holdout" in settings.protocols:
         yield "holdout", HOLDOUT_FOLD, development, samples[held]
+    yield FINAL, FINAL_FOLD, development, development[:0]
 
 
 def _hold_out(

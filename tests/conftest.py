@@ -1,0 +1,32 @@
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import settings
+from support import TINY_MODEL, TINY_SIZE, random_weights
+
+from dentflow.cnn.backbone import fetch_backbone, save_weights
+
+settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public data sets are not in ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_weights(tmp_path_factory):
+    return random_weights(TINY_MODEL, tmp_path_factory.mktemp("weights") / "tiny.safetensors")
+
+
+@pytest.fixture(scope="session")
+def tiny_pretrained(tiny_weights):
+    path = tiny_weights.with_name("pretrained.safetensors")
+    save_weights(path, *fetch_backbone(TINY_MODEL, TINY_SIZE, tiny_weights))
+    return path

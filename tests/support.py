@@ -1,0 +1,85 @@
+"""Helpers that tests share."""
+
+import re
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import timm
+import torch
+import yaml
+from safetensors.torch import save_file
+
+ROOT = Path(__file__).parent.parent
+TINY_MODEL, TINY_SIZE = "test_resnet", 64
+
+
+def random_weights(name, path):
+    """A local weights file whose norms have seen data, so that activations keep a sane scale."""
+    torch.manual_seed(0)
+    model = timm.create_model(name)
+    for module in model.modules():
+        if isinstance(module, torch.nn.BatchNorm2d):
+            module.momentum = 1
+            torch.nn.init.uniform_(module.weight, 0.5, 1)
+    with torch.no_grad():
+        model.train()(torch.randn(4, 1, 96, 96).expand(-1, 3, -1, -1))
+    save_file(model.state_dict(), path)
+    return path
+
+
+def random_cohort(seed, patients, classes=3, centers=2):
+    """A table of samples in which patients have several labels, and some visit two centres."""
+    random = np.random.default_rng(seed)
+    owners = np.repeat(np.arange(patients), random.integers(1, 5, patients))
+    center = (owners + (random.random(len(owners)) < 0.03)) % centers
+    table = pd.DataFrame(
+        {
+            "sample_id": [f"s{number:05d}" for number in range(len(owners))],
+            "patient_id": [f"p{owner}" for owner in owners],
+            "label": [f"class{label}" for label in random.integers(classes, size=len(owners))],
+            "center": [f"site{number}" for number in center],
+            "fold": "",
+        }
+    )
+    return table.assign(group=table["patient_id"], key=table["sample_id"])
+
+
+@dataclass
+class Project:
+    """A user's folder with a config, on which the real workflow runs."""
+
+    folder: Path
+    config: dict
+    log: str = ""
+
+    @property
+    def output(self):
+        return self.folder / "results"
+
+    def write_config(self):
+        self.folder.mkdir(parents=True, exist_ok=True)
+        path = self.folder / "study.yaml"
+        path.write_text(yaml.safe_dump(self.config))
+        return path
+
+    def run(self, *options, succeeds=True):
+        """Return how many jobs of each rule were executed."""
+        command = [sys.executable, "-m", "snakemake", "all", "--cores", "2"]
+        command += ["-s", ROOT / "Snakefile", "--configfile", self.write_config(), *options]
+        done = subprocess.run(command, cwd=self.folder.parent, capture_output=True, text=True)
+        self.log = done.stdout + done.stderr
+        assert (done.returncode == 0) == succeeds, self.log[-6000:]
+        return Counter(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", self.log))
+
+    def table(self, name):
+        return pd.read_parquet(self.output / f"{name}.parquet")
+
+    def copy_to(self, folder):
+        shutil.copytree(self.folder, folder)
+        return Project(folder, yaml.safe_load(yaml.safe_dump(self.config)))

@@ -1,0 +1,237 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import timm
+import torch
+from sklearn.linear_model import LogisticRegression
+from support import TINY_SIZE, random_weights
+
+from dentflow.cnn.augment import render_views
+from dentflow.cnn.backbone import Backbone, fetch_backbone, load_weights
+from dentflow.cnn.bank import build_bank
+from dentflow.cnn.device import choose_device
+from dentflow.cnn.gradcam import grad_cam
+from dentflow.cnn.head import Head
+from dentflow.cnn.network import Network
+from dentflow.cnn.score import score_images
+from dentflow.cnn.settings import Augmentation, Training
+from dentflow.cnn.sources import Bank, Stream
+from dentflow.cnn.train import Examples, train_network
+from dentflow.errors import InputError
+from dentflow.images.store import PixelStore, content_key
+from dentflow.phantoms.teeth import draw_tooth
+
+CPU = torch.device("cpu")
+CLASSES = ["Healthy", "Crowned"]
+FIRST_TO_LEARN = {
+    "densenet121": "features.denseblock4",
+    "efficientnet_b0": "blocks.6",
+    "mobilenetv2_100": "blocks.6",
+    "resnet50": "layer4",
+}
+
+
+@pytest.fixture(scope="module")
+def images(tmp_path_factory):
+    store, random, keys = (
+        PixelStore(tmp_path_factory.mktemp("px"), TINY_SIZE),
+        np.random.default_rng(0),
+        [],
+    )
+    for number in range(48):
+        picture, _ = draw_tooth(CLASSES[number % 2], np.zeros(4), random, (64, 48))
+        keys.append(content_key(picture))
+        store.add(keys[-1], picture)
+    return store, keys
+
+
+def open_source(pretrained, images, bank=None, unfreeze="last_block", device=CPU):
+    parts = Network.pretrained(pretrained, unfreeze, device), images[0], Augmentation(views=2)
+    return Bank(*parts, bank) if bank else Stream(*parts)
+
+
+def fit(source, keys, seed=0, **settings):
+    train, validation = Examples(keys[:32], [0, 1] * 16), Examples(keys[32:], [0, 1] * 8)
+    settings = Training(**{"head_epochs": 1, "finetune_epochs": 2, "batch_size": 8} | settings)
+    return train_network(source, CLASSES, train, validation, settings, seed)
+
+
+def losses(history):
+    return [epoch["validation_loss"] for epoch in history]
+
+
+@pytest.mark.parametrize("name", FIRST_TO_LEARN)
+def test_each_backbone_is_cut_at_its_last_block_and_explained_like_plain_autograd(tmp_path, name):
+    backbone, weights = fetch_backbone(name, 96, random_weights(name, tmp_path / "w.safetensors"))
+    pictures, targets = torch.rand(2, 96, 96), torch.tensor([0, 2])
+    head = Head(backbone.build().num_features, 3)
+    torch.nn.init.normal_(head.weight)
+
+    whole = timm.create_model(name, num_classes=0).eval()
+    whole.load_state_dict(weights)
+    mean, std = (torch.tensor(whole.pretrained_cfg[key]).view(3, 1, 1) for key in ("mean", "std"))
+    features = whole.forward_features((pictures.half().float()[:, None] - mean) / std)
+    features.retain_grad()
+    head(features.mean(dim=(2, 3)))[[0, 1], targets].sum().backward()
+    expected = (features.grad.mean(dim=(2, 3), keepdim=True) * features).sum(1).relu().detach()
+    expected /= expected.amax(dim=(1, 2), keepdim=True).clamp_min(1e-12)
+
+    for unfreeze in ("all", "last_block"):
+        network = Network(backbone, weights, unfreeze, CPU)
+        network.head = head
+        feature_map = network.feature_map(network.activations(pictures.half().float()))
+        assert (feature_map - features).norm() < 0.02 * features.norm()
+        assert (grad_cam(network, feature_map, targets) - expected).abs().max() < 0.05
+    assert network.tail[0] is network.model.get_submodule(FIRST_TO_LEARN[name])
+
+
+@pytest.mark.parametrize("name", ["test_vit", "test_convnext", "mobilenetv3_small_050"])
+def test_other_timm_families_work(name):
+    arguments = {"img_size": 64} if "vit" in name else {}
+    backbone = Backbone(name, name, arguments, 64, [0.5] * 3, [0.5] * 3)
+    whole, pictures = backbone.build(), torch.rand(2, 64, 64)
+    network = Network(backbone, whole.state_dict(), "last_block", CPU)
+    expected = whole(network.normalise(pictures))
+    assert (
+        network.embed(network.activations(pictures)) - expected
+    ).norm() <= 0.01 * expected.norm()
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_chest_weights_give_torchxrayvisions_own_features(tmp_path, monkeypatch):
+    import torchxrayvision as xrv
+
+    published = xrv.models.DenseNet().eval()
+    name = "densenet121-res224-all"
+    monkeypatch.setattr(xrv.utils, "get_cache_dir", lambda: str(tmp_path))
+    published.op_threshs = None
+    torch.save(published, tmp_path / Path(xrv.models.model_urls[name]["weights_url"]).name)
+    torch.save(published.state_dict(), tmp_path / "state.pt")
+    pictures = torch.rand(1, 64, 64)
+    expected = published.features2(pictures[:, None] * 2048 - 1024)
+    for local in (None, tmp_path / "state.pt"):
+        network = Network(*fetch_backbone(f"xrv:{name}", 64, local), "last_block", CPU)
+        assert (
+            network.embed(network.activations(pictures)) - expected
+        ).norm() < 0.01 * expected.norm()
+
+
+def test_weights_are_never_silently_random(tmp_path, tiny_weights):
+    with pytest.raises(InputError, match="cannot load the weights"):
+        fetch_backbone("resnet18", 64, tiny_weights)
+    with pytest.raises(InputError, match="cannot load the weights"):
+        fetch_backbone("resnet18", 64, tmp_path / "absent.pt")
+    with pytest.raises(InputError, match="not a timm model"):
+        fetch_backbone("resnet51x", 64, None)
+
+
+def test_a_view_depends_only_on_its_picture_and_number():
+    pictures, settings = torch.rand(1, 32, 32).expand(3, -1, -1), Augmentation()
+    views = render_views(pictures, ["ab"] * 3, [0, 1, 2], settings)
+    assert torch.equal(views[0], pictures[0]) and not torch.allclose(views[1], views[2])
+    assert torch.allclose(render_views(pictures[:1], ["ab"], [2], settings)[0], views[2], atol=1e-6)
+
+
+def test_bank_and_stream_give_the_same_activations_and_training(tmp_path, tiny_pretrained, images):
+    keys, views = images[1], [0, 1, 2] * 16
+    stream, bank = (
+        open_source(tiny_pretrained, images),
+        open_source(tiny_pretrained, images, tmp_path),
+    )
+    bank.fill(keys, workers=2)
+    assert not bank.missing(keys)
+    stored = bank.activations(keys, views)
+    torch.testing.assert_close(stored, stream.activations(keys, views), rtol=2e-3, atol=1e-4)
+    torch.testing.assert_close(bank.embeddings(keys), stream.embeddings(keys))
+    bank.keep_on_device(keys)
+    assert torch.equal(bank.activations(keys, views), stored)
+    assert losses(fit(bank, keys)) == pytest.approx(losses(fit(stream, keys)), rel=1e-2)
+
+
+def test_a_bank_over_its_budget_is_not_built(tmp_path, tiny_pretrained, images):
+    bank = open_source(tiny_pretrained, images, tmp_path / "bank")
+    budget = bank.bytes_per_image * 48 / 1e9
+    assert build_bank(bank, images[1], budget * 1.01, 1)
+    assert sum(path.stat().st_size for path in bank.folder.iterdir()) == bank.bytes_per_image * 48
+    assert not build_bank(bank, images[1], budget * 0.99, 1) and not bank.folder.exists()
+
+
+def test_training_follows_its_seed(tiny_pretrained, images):
+    first, again, other = (
+        fit(open_source(tiny_pretrained, images), images[1], s) for s in (0, 0, 1)
+    )
+    assert losses(first) == losses(again) != losses(other)
+
+
+@pytest.mark.parametrize("unfreeze", ["last_block", "all"])
+def test_only_unfrozen_weights_learn(tiny_pretrained, images, unfreeze, monkeypatch):
+    rising = iter(range(99))
+    monkeypatch.setattr(
+        "dentflow.cnn.train.macro_f1", lambda _: next(rising)
+    )  # keep the last epoch
+    source = open_source(tiny_pretrained, images, unfreeze=unfreeze)
+    fit(source, images[1])
+    before, after = load_weights(tiny_pretrained)[1], source.network.model.state_dict()
+    changed = {name for name in before if not torch.equal(before[name], after[name])}
+    layers = {name.split(".")[0] for name in changed}
+    assert layers == {"layer4"} if unfreeze == "last_block" else {"conv1", "layer4"} < layers
+    assert not any("running" in name for name in changed)
+
+
+def test_training_stops_early_and_saves_the_best_epoch(tmp_path, tiny_pretrained, images):
+    source, keys = open_source(tiny_pretrained, images, tmp_path / "bank"), images[1]
+    history = fit(source, keys, finetune_epochs=30, patience=2)
+    scores = [epoch["validation_macro_f1"] for epoch in history]
+    (kept,) = (epoch for epoch in history if epoch["kept"])
+    assert kept["epoch"] == np.argmax(scores) and len(history) == 2 + np.argmax(scores[2:]) + 3
+
+    source.network.save(tmp_path / "weights.safetensors")
+    saved = Network.trained(tmp_path / "weights.safetensors", CPU)
+    logits, _ = score_images(Stream(saved, images[0], Augmentation()), keys[32:])
+    loss = torch.nn.functional.cross_entropy(torch.from_numpy(logits), torch.tensor([0, 1] * 8))
+    assert loss.item() == pytest.approx(kept["validation_loss"], rel=1e-2)
+
+
+def test_the_head_starts_as_scikit_learns_regression():
+    torch.manual_seed(0)
+    labels = torch.arange(90) % 4 % 3
+    embeddings = torch.randn(90, 6) + labels[:, None] / 2
+    head = Head(6, 3)
+    head.start_from_regression(embeddings, labels, 90 / (3 * labels.bincount()), 0.1)
+    standardised = (embeddings - head.centre) / head.spread
+    theirs = LogisticRegression(C=1 / 9, class_weight="balanced", tol=1e-8).fit(
+        standardised, labels
+    )
+    ours = head(embeddings).softmax(1).detach().numpy()
+    assert ours == pytest.approx(theirs.predict_proba(standardised), abs=2e-3)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+def test_cuda_training_is_repeatable_and_close_to_the_cpus(tmp_path, tiny_pretrained, images):
+    device = choose_device(require_gpu=True)
+    runs = [
+        fit(open_source(tiny_pretrained, images, tmp_path, device=device), images[1]) for _ in "ab"
+    ]
+    assert losses(runs[0]) == losses(runs[1])
+    assert losses(runs[0]) == pytest.approx(
+        losses(fit(open_source(tiny_pretrained, images), images[1])), abs=0.05
+    )
+
+
+def test_require_gpu_fails_clearly_without_one(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with pytest.raises(InputError, match="require_gpu"):
+        choose_device(require_gpu=True)
+
+
+def test_networks_need_no_workflow_libraries():
+    program = (
+        "import importlib, pkgutil, sys\n"
+        "sys.modules.update(snakemake=None, SimpleITK=None, pydantic=None)\n"
+        "import dentflow.cnn as cnn\n"
+        "for m in pkgutil.iter_modules(cnn.__path__): importlib.import_module('dentflow.cnn.' + m.name)"
+    )
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

@@ -1,0 +1,124 @@
+import gzip
+import os
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from support import ROOT
+
+from dentflow.cohort import decode
+from dentflow.cohort.ingest import ingest_radiographs
+from dentflow.cohort.labels import study_labels
+from dentflow.cohort.manifest import read_manifest
+from dentflow.config import load_config
+from dentflow.errors import InputError
+
+CLEAN = "image,patient_id,label\nx/a.png,007,Caries\nx/b.png,7,Caries\nx/c.png,NA,Sound\nx/d.png,1e3,Sound\n"
+
+
+def write_image(path, seed):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(np.random.default_rng(seed).integers(0, 255, (40, 30), np.uint8)).save(path)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for seed, name in enumerate("abcd"):
+        write_image(tmp_path / "x" / f"{name}.png", seed)
+    return tmp_path
+
+
+def ingest(folder, text=CLEAN, name="m.csv", columns=None, **options):
+    if text is not None:
+        (folder / name).write_bytes(text.encode() if isinstance(text, str) else text)
+    manifest = read_manifest(folder / name, columns or {}, **options)
+    return ingest_radiographs(manifest, name, folder / "pixels", [32], "code")
+
+
+def test_patient_ids_stay_text_and_padding_gets_a_note(folder):
+    samples, notes = ingest(folder)
+    assert samples["patient_id"].tolist() == ["007", "7", "NA", "1e3"]
+    assert len(notes) == 1 and "'007', '7'" in notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("m.csv", "\ufeff" + CLEAN.replace("\n", "\r\n").replace("/", "\\")),
+        ("m.csv", "Export, March\n\n" + CLEAN.replace(",", ";") + ";;\n"),
+        ("m.tsv", CLEAN.replace(",", "\t")),
+        ("m.csv", CLEAN.replace("image,patient_id,label", " Image ,Patient ID,LABEL")),
+        ("m.csv", CLEAN.replace("7,Caries\nx/c", "7,caries \nx/c")),
+        ("m.csv", "\n".join([CLEAN.split()[0], *CLEAN.split()[:0:-1]])),
+        ("m.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)),
+    ],
+)
+def test_a_manifest_as_people_save_it_gives_the_same_cohort(folder, name, text):
+    pd.testing.assert_frame_equal(ingest(folder, text, name)[0], ingest(folder)[0])
+
+
+def test_spreadsheets_and_parquet_give_the_same_cohort(folder):
+    clean, _ = ingest(folder)
+    table = pd.read_csv(folder / "m.csv", dtype=str, na_filter=False)
+    table.to_excel(folder / "m.xlsx", index=False, startrow=2)
+    table.to_parquet(folder / "m.parquet")
+    for name in ("m.xlsx", "m.parquet"):
+        pd.testing.assert_frame_equal(ingest(folder, None, name)[0], clean)
+
+
+def test_all_faults_are_listed_at_once(folder):
+    with pytest.raises(InputError) as refusal:
+        ingest(folder, CLEAN + "x/gone.png,9,Sound\nx/a.png,,\n")
+    for fault in ("row 6: ", "gone.png", "row 7: label is empty", "row 7: patient_id", "rows 2, 7"):
+        assert fault in str(refusal.value)
+
+
+def test_no_patient_column_needs_an_explicit_setting(folder):
+    text = "image,label\nx/a.png,A\nx/b.png,B\n"
+    with pytest.raises(InputError, match="each_row_is_a_patient"):
+        ingest(folder, text)
+    assert ingest(folder, text, each_row_is_a_patient=True)[0]["group"].nunique() == 2
+
+
+def test_the_same_picture_joins_its_patients(folder):
+    Image.open(folder / "x/a.png").save(folder / "x/e.tif")
+    samples, notes = ingest(folder, CLEAN + "x/e.tif,other,Sound\n")
+    assert samples["group"].tolist() == ["007", "7", "NA", "1e3", "007"]
+    assert "labels conflict" in notes[-1]
+
+
+def test_each_image_is_decoded_once_and_a_backdated_change_is_noticed(folder, monkeypatch):
+    before, _ = ingest(folder)
+    decoded, read = [], decode.read_radiograph
+    monkeypatch.setattr(decode, "read_radiograph", lambda path: decoded.append(path) or read(path))
+    write_image(folder / "x/b.png", 99)
+    os.utime(folder / "x/b.png", (0, 0))
+    after, _ = ingest(folder)
+    assert decoded == [str(folder / "x/b.png")]
+    assert (before["key"] != after["key"]).tolist() == [False, True, False, False]
+
+
+def test_dentiro_metadata_works_unedited(tmp_path, real_data):
+    shutil.copytree(ROOT / "config", tmp_path / "config")
+    cohort = load_config(tmp_path / "config" / "dentiro.yaml").cohorts["dentiro"]
+    home, source = cohort.manifest.parent.resolve(), real_data / "dentiro-layout" / "metadata.csv"
+    for seed, path in enumerate(pd.read_csv(source)["image_path"]):
+        write_image(home / path, seed)
+    samples, _ = ingest(home, source.read_bytes(), cohort.manifest.name, cohort.column_names)
+    assert set(samples["label"]) == {"Caries", "Crowned", "Healthy", "Root Canal"}
+    assert set(zip(samples["patient_id"], samples["center"], strict=True)) == {
+        ("P-00000001", "HOSP1"),
+        ("P-00000002", "HOSP2"),
+    }
+
+
+def test_the_positive_class_is_set_against_the_rest():
+    labels, classes = study_labels(pd.Series(["Sound", "Caries", "Crown"]), "caries")
+    assert (labels.tolist(), classes) == (
+        ["not Caries", "Caries", "not Caries"],
+        ["not Caries", "Caries"],
+    )
+    with pytest.raises(InputError, match="'Crown'"):
+        study_labels(pd.Series(["Sound", "Crown"]), "caries")

@@ -1,0 +1,73 @@
+import numpy as np
+import pydicom
+import pytest
+from PIL import Image
+from pydicom.uid import RLELossless
+
+from dentflow.errors import InputError
+from dentflow.images import read_radiograph
+from dentflow.images.store import prepare
+
+GREY = np.random.default_rng(0).integers(0, 256, (30, 20), dtype=np.uint8)
+DEEP = GREY.astype(np.uint16) * 16
+
+
+def write_dicom(path, pixels, photometric="MONOCHROME2", compress=False, **tags):
+    dataset = pydicom.Dataset()
+    dataset.SOPClassUID = pydicom.uid.DigitalIntraOralXRayImageStorageForPresentation
+    dataset.set_pixel_data(pixels, photometric, 12)
+    dataset.update(tags)
+    if compress:
+        dataset.compress(RLELossless)
+    dataset.save_as(path, enforce_file_format=True)
+    return path
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB", "RGBA", "P", "LA"])
+def test_grey_in_any_mode_gives_the_same_pixels(tmp_path, mode):
+    Image.fromarray(GREY).convert(mode).save(tmp_path / "a.png")
+    assert np.array_equal(read_radiograph(tmp_path / "a.png"), GREY)
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif"])
+def test_sixteen_bits_keep_their_depth_and_prepare_like_eight(tmp_path, suffix):
+    Image.fromarray(DEEP).save(tmp_path / f"a.{suffix}")
+    pixels = read_radiograph(tmp_path / f"a.{suffix}")
+    assert pixels.dtype == np.uint16 and np.array_equal(pixels, DEEP)
+    assert np.array_equal(prepare(pixels, 16), prepare(GREY, 16))
+
+
+@pytest.mark.parametrize("pixels", [GREY, DEEP])
+def test_white_is_zero_tiffs_come_out_bone_bright(tmp_path, pixels):
+    tifffile = pytest.importorskip("tifffile")
+    tifffile.imwrite(tmp_path / "a.tif", ~pixels, photometric="miniswhite")
+    assert np.array_equal(read_radiograph(tmp_path / "a.tif"), pixels)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "tif"])
+def test_the_orientation_tag_is_applied(tmp_path, suffix):
+    exif = Image.Exif()
+    exif[274] = 6
+    Image.fromarray(np.rot90(GREY)).save(tmp_path / f"a.{suffix}", exif=exif, quality=100)
+    assert np.abs(read_radiograph(tmp_path / f"a.{suffix}").astype(int) - GREY).max() <= 2
+
+
+def test_dicom_variants_equal_their_plain_twin(tmp_path):
+    variants = [
+        write_dicom(tmp_path / "plain.dcm", DEEP),
+        write_dicom(tmp_path / "IM0001", DEEP, compress=True),
+        write_dicom(tmp_path / "inverted.dcm", 4095 - DEEP, "MONOCHROME1"),
+        write_dicom(tmp_path / "scaled.dcm", DEEP // 2 + 5, RescaleSlope=2, RescaleIntercept=-10),
+    ]
+    for path in variants:
+        assert np.array_equal(read_radiograph(path), DEEP), path.name
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.jpg", "a.tif", "a.dcm"])
+@pytest.mark.parametrize("kept", [0, 0.7])
+def test_a_truncated_file_is_refused_by_name(tmp_path, name, kept):
+    path = tmp_path / name
+    write_dicom(path, DEEP) if name.endswith("dcm") else Image.fromarray(GREY).save(path)
+    path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
+    with pytest.raises(InputError, match=name):
+        read_radiograph(path)
