@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 MODEL, SIZE = "densenet121.tv_in1k", 128
+STRENGTHS = (0.001, 0.01, 0.1, 1)
 
 
 def regression_scores(study):
@@ -20,15 +21,22 @@ def regression_scores(study):
     loop = PlainLoop(MODEL, images, labels, channels_last=True)
     loop.model.reset_classifier(0)
     embeddings, labels = loop.outputs(torch.arange(len(labels))).numpy(), labels.numpy()
-    scores = {}
-    for strength in (0.001, 0.01, 0.1, 1):
-        called = np.empty_like(labels)
-        for fold in folds_of(study):
-            rest, test = np.r_[fold["train"]["row"], fold["validation"]["row"]], fold["test"]["row"]
-            regression = LogisticRegression(C=strength, class_weight="balanced", max_iter=2000)
-            model = make_pipeline(StandardScaler(), regression).fit(embeddings[rest], labels[rest])
-            called[test] = model.predict(embeddings[test])
-        scores[strength] = f1_score(labels, called, average="macro")
+
+    def predict(strength, fitted, scored):
+        regression = LogisticRegression(C=strength, class_weight="balanced", max_iter=2000)
+        model = make_pipeline(StandardScaler(), regression).fit(embeddings[fitted], labels[fitted])
+        return model.predict(embeddings[scored])
+
+    called = {name: np.empty_like(labels) for name in [*STRENGTHS, "chosen on validation"]}
+    for fold in folds_of(study):
+        train, validation, test = (fold[role]["row"] for role in ("train", "validation", "test"))
+        tuning = {}
+        for strength in STRENGTHS:
+            called[strength][test] = predict(strength, np.r_[train, validation], test)
+            trial = predict(strength, train, validation)
+            tuning[strength] = f1_score(labels[validation], trial, average="macro")
+        called["chosen on validation"][test] = called[max(tuning, key=tuning.get)][test]
+    scores = {name: f1_score(labels, own, average="macro") for name, own in called.items()}
     return pd.Series(scores, name="macro_f1").rename_axis("C").to_frame()
 
 

@@ -52,6 +52,11 @@ def planned(path):
     return resolve
 
 
+def finished_bank(wildcards):
+    """Snakemake hides a job's own reasons to rerun while anything before it is due, so wait."""
+    return checkpoints.bank.get(study=wildcards.study, model=wildcards.model).output.bank
+
+
 def folds_of(study):
     return read_json(Path(checkpoints.check_splits.get(study=study).output.plan))["folds"]
 
@@ -113,6 +118,9 @@ def run_of(wildcards):
 def runs_of(name, protocols=None):
     """The wildcards of each network that a study trains."""
     study = CONFIG.studies[name]
+    folds_of(name)
+    for model in study.models:
+        checkpoints.bank.get(study=name, model=slug(model.title))
     return [
         dict(study=name, model=slug(model.title), protocol=protocol, fold=slug(fold), seed=seed)
         for protocol, folds in folds_of(name).items()

@@ -16,7 +16,7 @@ rule fetch_weights:
         RUN_SCRIPT
 
 
-rule bank:
+checkpoint bank:
     input:
         plan=ancient(PLAN),
         keys_file=planned(KEYS),

@@ -4,9 +4,11 @@ from typing import Any
 from dentflow.cnn.bank import open_source
 from dentflow.cnn.device import choose_device
 from dentflow.cnn.network import Network
+from dentflow.cnn.resume import Resume
 from dentflow.cnn.settings import NetworkSettings
 from dentflow.cnn.train import Examples, train_network
-from dentflow.files import read_json, write_json
+from dentflow.files import content_hash, read_json, write_json
+from dentflow.pipeline.code import digest
 from dentflow.pipeline.job import run_job
 
 
@@ -19,6 +21,7 @@ def main(
     pixels: str,
     run: dict[str, Any],
     network: dict[str, Any],
+    code: str,
     require_gpu: bool,
     threads: int,
 ) -> None:
@@ -30,11 +33,14 @@ def main(
         Examples(parts[r]["key"], parts[r]["label"]) for r in ("train", "validation")
     )
     title = "{model}, {protocol} fold {fold}, seed {seed}:".format(**run)
+    depends_on = [parts, network, content_hash(pretrained), code, device.type]
+    resume = Resume(weights.parent, digest(depends_on))
     epochs = train_network(
-        source, parts["classes"], train, validation, settings.training, run["seed"], title
+        source, parts["classes"], train, validation, settings.training, run["seed"], title, resume
     )
     model.save(weights)
     write_json(history, [run | epoch for epoch in epochs])
+    resume.discard()
 
 
 run_job(main)

@@ -6,9 +6,19 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from dentflow.cnn.settings import Augmentation
+from dentflow.cnn.settings import Augmentation, FixedViews
 
 PLAIN_VIEW = 0
+# Shares of the largest turn, zoom, shift in x and y, mirroring, brightness and contrast.
+_FIXED_DRAWS = np.array(
+    [
+        [0, 0, 0, 0, 0, 0, 0],
+        [0, 0, 0, 0, -1, 0, 0],
+        [1, 0, 0, 0, 0, 0, 0],
+        [-1, 0, 0, 0, 0, 0, 0],
+        [0, 0, 0, 0, 0, 1, 0],
+    ]
+)
 
 
 def render_views(
@@ -19,7 +29,9 @@ def render_views(
         return images
     draws = np.stack(
         [
-            np.random.default_rng([int(key, 16), view]).uniform(-1, 1, 7)
+            _FIXED_DRAWS[view]
+            if isinstance(settings, FixedViews)
+            else np.random.default_rng([int(key, 16), view]).uniform(-1, 1, 7)
             for key, view in zip(keys, views, strict=True)
         ]
     )

@@ -20,6 +20,14 @@ class Augmentation:
 
 
 @dataclass(frozen=True)
+class FixedViews(Augmentation):
+    """Test-time augmentation: the image, mirrored, turned each way, and brighter."""
+
+    views: int = 4
+    flip: bool = True
+
+
+@dataclass(frozen=True)
 class Training:
     head_epochs: int = _setting(3, "Epochs in which only the new head learns.", ge=0)
     finetune_epochs: int = _setting(15, "Most epochs in which unfrozen layers learn too.", ge=0)

@@ -13,6 +13,7 @@ import torch
 from torch.nn import functional
 
 from dentflow.cnn.augment import PLAIN_VIEW
+from dentflow.cnn.resume import Resume
 from dentflow.cnn.settings import Training
 from dentflow.cnn.sources import Stream, batches
 from dentflow.errors import InputError
@@ -39,12 +40,13 @@ def train_network(
     settings: Training,
     seed: int,
     title: str = "",
+    resume: Resume | None = None,
 ) -> list[dict[str, Any]]:
     """Train `source.network` in place, and return one record for each epoch."""
     torch.manual_seed(seed)
     source.prepare([*train.keys, *validation.keys])
     source.network.new_head(classes, settings.dropout)
-    return _Trainer(source, train, validation, settings, seed, title).run()
+    return _Trainer(source, train, validation, settings, seed, title, resume).run()
 
 
 class _RunningAverage:
@@ -54,6 +56,14 @@ class _RunningAverage:
         self.live = [parameter.data for parameter in module.parameters()]
         self.average = [value.clone() for value in self.live]
         self.count = 0
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"average": self.average, "count": self.count}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.count = state["count"]
+        for own, saved in zip(self.average, state["average"], strict=True):
+            own.copy_(saved)
 
     @contextmanager
     def updated_and_applied(self) -> Iterator[None]:
@@ -75,9 +85,10 @@ class _Trainer:
         settings: Training,
         seed: int,
         title: str,
+        resume: Resume | None,
     ) -> None:
         self.source, self.network, self.settings = source, source.network, settings
-        self.seed, self.title = seed, title
+        self.seed, self.title, self.resume = seed, title, resume
         self.keys = [*train.keys, *validation.keys]
         self.labels = torch.tensor([*train.labels, *validation.labels], device=self.network.device)
         self.train_rows = np.arange(len(train.keys))
@@ -90,9 +101,11 @@ class _Trainer:
         self.best_state: dict[str, torch.Tensor] = {}
 
     def run(self) -> list[dict[str, Any]]:
-        self._train_head()
-        self.network.learners().load_state_dict(self.best_state)
-        self._finetune()
+        saved = self.resume.load(self.network.device) if self.resume else None
+        if saved is None:
+            self._train_head()
+            self.network.learners().load_state_dict(self.best_state)
+        self._finetune(saved)
         self.network.learners().load_state_dict(self.best_state)
         self.network.learners().requires_grad_(False)
         return [{**record, "kept": record["epoch"] == self.best_epoch} for record in self.history]
@@ -115,7 +128,7 @@ class _Trainer:
         self._close_epoch("start", embed, self._evaluate(embed, self.train_rows)[0], started)
         self._run_phase("head", embed, self.settings.head_epochs, self.settings.head_lr, views)
 
-    def _finetune(self) -> None:
+    def _finetune(self, saved: dict[str, Any] | None) -> None:
         def embed(rows: np.ndarray, views: np.ndarray) -> torch.Tensor:
             keys = [self.keys[row] for row in rows]
             return self.network.embed(self.source.activations(keys, views.tolist()))
@@ -124,16 +137,40 @@ class _Trainer:
         if self.network.unfreeze == "all" and views > 1:
             views = max(views, epochs)  # with nothing to reuse, new views cost nothing
         self.network.tail.requires_grad_(True)
-        self._run_phase("finetune", embed, epochs, self.settings.finetune_lr, views)
+        self._run_phase("finetune", embed, epochs, self.settings.finetune_lr, views, saved)
 
-    def _run_phase(self, phase: str, embed: Embed, epochs: int, rate: float, views: int) -> None:
+    def _run_phase(
+        self,
+        phase: str,
+        embed: Embed,
+        epochs: int,
+        rate: float,
+        views: int,
+        saved: dict[str, Any] | None = None,
+    ) -> None:
         learning = [p for p in self.network.learners().parameters() if p.requires_grad]
         optimiser = torch.optim.AdamW(
             learning, lr=rate, weight_decay=self.settings.weight_decay, fused=True
         )
         scaler = torch.amp.GradScaler(enabled=self.network.device.type == "cuda")
-        average, first = _RunningAverage(self.network.learners()), len(self.history)
-        for epoch in range(first, first + epochs):
+        average = _RunningAverage(self.network.learners())
+        parts: dict[str, Any] = {
+            "learners": self.network.learners(),
+            "optimiser": optimiser,
+            "scaler": scaler,
+            "average": average,
+        }
+        if saved is not None:
+            for name, part in parts.items():
+                part.load_state_dict(saved[name])
+            self.history, self.best_epoch, self.best_state = saved["progress"]
+            log.info(f"{self.title} resuming after epoch {len(self.history) - 1}")
+        while not self._is_over(phase, epochs):
+            if self.resume and phase == "finetune":  # the head's epochs take no time
+                state = {name: part.state_dict() for name, part in parts.items()}
+                state["progress"] = (self.history, self.best_epoch, self.best_state)
+                self.resume.save(state, self.network.device)
+            epoch = len(self.history)
             started = time.perf_counter()
             order = np.random.default_rng([self.seed, epoch]).permutation(self.train_rows)
             total = torch.zeros((), device=self.network.device)
@@ -150,10 +187,11 @@ class _Trainer:
             self.network.head.eval()
             with average.updated_and_applied():
                 self._close_epoch(phase, embed, total.item() / len(order), started)
-            scores = [record["validation_macro_f1"] for record in self.history[first:]]
-            waited = len(scores) - 1 - np.argmax(scores)
-            if phase == "finetune" and waited >= self.settings.patience:
-                break
+
+    def _is_over(self, phase: str, epochs: int) -> bool:
+        scores = [done["validation_macro_f1"] for done in self.history if done["phase"] == phase]
+        waited = len(scores) - 1 - int(np.argmax(scores)) if scores else 0
+        return len(scores) == epochs or (phase == "finetune" and waited >= self.settings.patience)
 
     @torch.no_grad()
     def _evaluate(self, embed: Embed, rows: np.ndarray) -> tuple[float, float]:

@@ -43,7 +43,8 @@ def _check_extent(width: int, height: int, frames: int) -> None:
 
 
 def _read_picture(path: Path) -> np.ndarray:
-    with Image.open(path, formats=_PICTURE_FORMATS) as image:
+    # Given a path, Pillow maps a raw TIFF into memory, and mixes up the sides of a rotated one.
+    with path.open("rb") as file, Image.open(file, formats=_PICTURE_FORMATS) as image:
         is_tiff = image.format == "TIFF"
         _check_extent(*image.size, frames=getattr(image, "n_frames", 1) if is_tiff else 1)
         photometric = getattr(image, "tag_v2", {}).get(_TIFF_PHOTOMETRIC)
