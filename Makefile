@@ -1,21 +1,28 @@
 PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: install demo test lint schema
+.PHONY: install demo test lint schema pins benchmarks
 
 install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(PIP) --editable ".[dev]"
+	touch $@
+
+# The reference for the radiomics tests. It builds on Python 3.11 only, and needs a C compiler.
+.venv/pyradiomics: .venv/installed
+	$(PIP) setuptools wheel
+	$(PIP) --no-build-isolation pyradiomics==3.0.1
 	touch $@
 
 demo: install
-	$(BIN)/snakemake --cores $(CORES) --quiet rules -- all
+	$(BIN)/snakemake all --cores $(CORES) --quiet rules
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
@@ -25,3 +32,9 @@ lint: install
 
 schema: install
 	$(BIN)/dentflow schema > config/schema.json
+
+pins:
+	$(BIN)/python tools/pin_versions.py
+
+benchmarks: .venv/pyradiomics
+	$(BIN)/python benchmarks/run_all.py $(OPTIONS)

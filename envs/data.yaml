@@ -1,2 +1,54 @@
-channels: [conda-forge]
-dependencies: [python=3.11]
+# Written by tools/pin_versions.py (`make pins`).
+# Every step that runs no network.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - annotated-types==0.9.0
+      - cloudpickle==3.1.3
+      - contourpy==1.3.3
+      - cycler==0.12.1
+      - et-xmlfile==2.0.0
+      - fonttools==4.69.1
+      - imbalanced-learn==0.14.2
+      - jinja2==3.1.6
+      - joblib==1.6.0
+      - kiwisolver==1.5.1
+      - llvmlite==0.50.0
+      - markupsafe==3.0.4
+      - matplotlib==3.11.2
+      - narwhals==2.31.0
+      - numba==0.68.1
+      - numpy==2.4.6
+      - opencv-python-headless==5.1.0.95
+      - openpyxl==3.1.5
+      - packaging==25.0
+      - pandas==3.1.2
+      - pillow==13.1.0
+      - psutil==7.2.2
+      - pyarrow==27.0.0
+      - pydantic==2.14.4
+      - pydantic-core==2.50.5
+      - pydicom==3.0.2
+      - pylibjpeg==2.1.0
+      - pylibjpeg-libjpeg==2.5.0
+      - pylibjpeg-openjpeg==2.6.0
+      - pyparsing==3.3.4
+      - python-dateutil==4.0.0
+      - pywavelets==1.9.0
+      - pyyaml==6.0.5
+      - safetensors==0.8.0
+      - scikit-learn==1.9.1
+      - scipy==1.17.1
+      - shap==0.51.0
+      - simpleitk==2.6.0
+      - sklearn-compat==0.1.6
+      - slicer==0.0.8
+      - threadpoolctl==3.8.0
+      - tqdm==4.70.2
+      - typing-extensions==4.16.0
+      - typing-inspection==0.4.5
+      - tzdata==2026.6
+      - xgboost-cpu==3.2.0

@@ -1,4 +1,4 @@
-"""Generated cases with odd masks. Run this file, with PyRadiomics, to store their reference values."""
+"""Generated cases with odd masks. Run this file to store PyRadiomics' values for them."""
 
 import json
 from pathlib import Path

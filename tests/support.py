@@ -1,5 +1,6 @@
 """Helpers that tests share."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -14,6 +15,9 @@ import timm
 import torch
 import yaml
 from safetensors.torch import save_file
+
+from dentflow.splits.balance import stratified_folds
+from dentflow.studies.fold import Fold
 
 ROOT = Path(__file__).parent.parent
 TINY_MODEL, TINY_SIZE = "test_resnet", 64
@@ -50,6 +54,35 @@ def random_cohort(seed, patients, classes=3, centers=2):
     return table.assign(group=table["patient_id"], key=table["sample_id"])
 
 
+def folds_from(table, count, validation=False):
+    """Folds of a table that has `key`, `label` and `group`, and is indexed by sample."""
+    assigned, folds = stratified_folds(table, count, "0"), []
+    for name in sorted(set(assigned)):
+        rest = table[assigned != name]
+        aside = stratified_folds(rest, 5, "0") == ("0" if validation else "")
+        folds.append(
+            Fold(["no", "yes"], rest[~aside], rest[aside], table.loc[assigned == name, ["key"]])
+        )
+    return folds
+
+
+def dentflow(*arguments, succeeds=True, **environment):
+    """Run the command, and return what it said."""
+    command = [Path(sys.executable).with_name("dentflow"), *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+    said = done.stdout + done.stderr
+    assert (done.returncode == 0) == succeeds and "Traceback" not in said, said[-6000:]
+    return said
+
+
+def assert_same_probabilities(predicted, stored):
+    ours = predicted.set_index("sample_id").filter(regex="^p_")
+    assert len(ours) and ours.std().max() > 0
+    pd.testing.assert_frame_equal(
+        ours, stored.set_index("sample_id").loc[ours.index, ours.columns], atol=1e-3
+    )
+
+
 @dataclass
 class Project:
     """A user's folder with a config, on which the real workflow runs."""
@@ -57,6 +90,7 @@ class Project:
     folder: Path
     config: dict
     log: str = ""
+    root: Path = ROOT
 
     @property
     def output(self):
@@ -68,14 +102,35 @@ class Project:
         path.write_text(yaml.safe_dump(self.config))
         return path
 
+    def command(self, *options):
+        command = [
+            "env",
+            f"PYTHONPATH={self.root / 'src'}",
+            sys.executable,
+            "-m",
+            "snakemake",
+            "all",
+        ]
+        command += ["-s", self.root / "Snakefile", "--configfile", self.write_config()]
+        return command + list(options if "--profile" in options else ["--cores", "2", *options])
+
     def run(self, *options, succeeds=True):
         """Return how many jobs of each rule were executed."""
-        command = [sys.executable, "-m", "snakemake", "all", "--cores", "2"]
-        command += ["-s", ROOT / "Snakefile", "--configfile", self.write_config(), *options]
-        done = subprocess.run(command, cwd=self.folder.parent, capture_output=True, text=True)
+        done = subprocess.run(
+            self.command(*options), cwd=self.folder.parent, capture_output=True, text=True
+        )
         self.log = done.stdout + done.stderr
         assert (done.returncode == 0) == succeeds, self.log[-6000:]
         return Counter(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", self.log))
+
+    def edit(self, name, change):
+        change(pd.read_csv(self.folder / name)).to_csv(self.folder / name, index=False)
+
+    def subset(self, name, images):
+        """A manifest of some of the images, without their labels."""
+        table, path = pd.read_csv(self.folder / name), (self.folder / name).with_name("subset.csv")
+        table[table["image"].isin(images)].drop(columns="label").to_csv(path, index=False)
+        return path
 
     def table(self, name):
         return pd.read_parquet(self.output / f"{name}.parquet")

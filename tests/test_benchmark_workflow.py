@@ -32,6 +32,7 @@ def finished(tmp_path_factory, tiny_weights):
         "protocols": ["internal", "cross_center", "holdout"],
         "cross_center_seeds": [0],
         "training": {"head_epochs": 1, "finetune_epochs": 1},
+        "augmentation": {"views": 2},
         "bootstraps": 100,
     }
     project = Project(
@@ -55,11 +56,6 @@ def weights(project):
 
 def retrained(project, before):
     return {name for name, state in weights(project).items() if before.get(name) != state}
-
-
-def edit_manifest(project, change):
-    path = project.folder / "data" / "manifest.csv"
-    change(pd.read_csv(path)).to_csv(path, index=False)
 
 
 def only_internal(project):
@@ -95,7 +91,7 @@ def test_the_report_is_self_contained_and_users_text_stays_text(finished):
 def test_nothing_touching_and_reordering_train_nothing(project):
     for path in (project.folder / "data").rglob("*.*"):
         path.touch()
-    edit_manifest(project, lambda table: table.iloc[::-1])
+    project.edit("data/manifest.csv", lambda table: table.iloc[::-1])
     jobs = project.run()
     assert jobs["ingest"] == 1 and jobs["train"] == jobs["score"] == jobs["bank"] == 0
     assert not project.run()
@@ -113,7 +109,7 @@ def test_changed_test_labels_leave_that_folds_weights_alone(project):
         table.loc[chosen, "label"] = np.roll(table.loc[chosen, "label"], 1)
         return table
 
-    edit_manifest(project, rotate_labels)
+    project.edit("data/manifest.csv", rotate_labels)
     project.run()
     fold_0, fold_1 = (f"{TINY_MODEL}/internal/{fold}/seed-0" for fold in "01")
     assert retrained(project, before) == {fold_1} | {
@@ -172,6 +168,6 @@ def test_a_leak_in_the_splits_stops_the_run(project):
     splits.drop(columns="patient_id").to_parquet(project.output / "s" / "splits.parquet")
     project.config["studies"]["s"]["seeds"] = [5]
     # A copy is ingested again, which would repair the splits; leave those rules out.
-    allowed = ["--allowed-rules", "all", "check_splits", "train", "score", "collect_history"]
+    allowed = ["--allowed-rules", "all", "check_splits", "train", "score", "collect"]
     assert project.run(*allowed, succeeds=False)["train"] == 0
     assert f"patient {splits.loc[leaked, 'patient_id']!r} is in 'test', 'train'" in project.log

@@ -11,12 +11,12 @@ from support import TINY_SIZE, random_weights
 
 from dentflow.cnn.augment import render_views
 from dentflow.cnn.backbone import Backbone, fetch_backbone, load_weights
-from dentflow.cnn.bank import build_bank
+from dentflow.cnn.bank import build_banks
 from dentflow.cnn.device import choose_device
 from dentflow.cnn.gradcam import grad_cam
 from dentflow.cnn.head import Head
 from dentflow.cnn.network import Network
-from dentflow.cnn.score import score_images
+from dentflow.cnn.score import describe_images
 from dentflow.cnn.settings import Augmentation, Training
 from dentflow.cnn.sources import Bank, Stream
 from dentflow.cnn.train import Examples, train_network
@@ -31,6 +31,11 @@ FIRST_TO_LEARN = {
     "efficientnet_b0": "blocks.6",
     "mobilenetv2_100": "blocks.6",
     "resnet50": "layer4",
+    "efficientnet_b1": "blocks.6",
+    "efficientnet_b4": "blocks.6",
+    "tf_efficientnetv2_s": "blocks.5",
+    "tf_efficientnetv2_m": "blocks.6",
+    "legacy_xception": "conv4",
 }
 
 
@@ -154,9 +159,9 @@ def test_bank_and_stream_give_the_same_activations_and_training(tmp_path, tiny_p
 def test_a_bank_over_its_budget_is_not_built(tmp_path, tiny_pretrained, images):
     bank = open_source(tiny_pretrained, images, tmp_path / "bank")
     budget = bank.bytes_per_image * 48 / 1e9
-    assert build_bank(bank, images[1], budget * 1.01, 1)
+    assert build_banks([bank], images[1], budget * 1.01, 1)
     assert sum(path.stat().st_size for path in bank.folder.iterdir()) == bank.bytes_per_image * 48
-    assert not build_bank(bank, images[1], budget * 0.99, 1) and not bank.folder.exists()
+    assert not build_banks([bank], images[1], budget * 0.99, 1) and not bank.folder.exists()
 
 
 def test_training_follows_its_seed(tiny_pretrained, images):
@@ -168,10 +173,8 @@ def test_training_follows_its_seed(tiny_pretrained, images):
 
 @pytest.mark.parametrize("unfreeze", ["last_block", "all"])
 def test_only_unfrozen_weights_learn(tiny_pretrained, images, unfreeze, monkeypatch):
-    rising = iter(range(99))
-    monkeypatch.setattr(
-        "dentflow.cnn.train.macro_f1", lambda _: next(rising)
-    )  # keep the last epoch
+    rising = iter(range(99))  # so that the last epoch is kept
+    monkeypatch.setattr("dentflow.cnn.train.macro_f1", lambda _: next(rising))
     source = open_source(tiny_pretrained, images, unfreeze=unfreeze)
     fit(source, images[1])
     before, after = load_weights(tiny_pretrained)[1], source.network.model.state_dict()
@@ -190,7 +193,7 @@ def test_training_stops_early_and_saves_the_best_epoch(tmp_path, tiny_pretrained
 
     source.network.save(tmp_path / "weights.safetensors")
     saved = Network.trained(tmp_path / "weights.safetensors", CPU)
-    logits, _ = score_images(Stream(saved, images[0], Augmentation()), keys[32:])
+    logits = describe_images(Stream(saved, images[0], Augmentation()), keys[32:]).logits
     loss = torch.nn.functional.cross_entropy(torch.from_numpy(logits), torch.tensor([0, 1] * 8))
     assert loss.item() == pytest.approx(kept["validation_loss"], rel=1e-2)
 
@@ -232,6 +235,7 @@ def test_networks_need_no_workflow_libraries():
         "import importlib, pkgutil, sys\n"
         "sys.modules.update(snakemake=None, SimpleITK=None, pydantic=None)\n"
         "import dentflow.cnn as cnn\n"
-        "for m in pkgutil.iter_modules(cnn.__path__): importlib.import_module('dentflow.cnn.' + m.name)"
+        "for m in pkgutil.iter_modules(cnn.__path__):\n"
+        "    importlib.import_module('dentflow.cnn.' + m.name)"
     )
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0

@@ -9,13 +9,18 @@ from PIL import Image
 from support import ROOT
 
 from dentflow.cohort import decode
-from dentflow.cohort.ingest import ingest_radiographs
+from dentflow.cohort.ingest import ingest_cohort
 from dentflow.cohort.labels import study_labels
-from dentflow.cohort.manifest import read_manifest
 from dentflow.config import load_config
+from dentflow.config.cohorts import Cohort
 from dentflow.errors import InputError
 
-CLEAN = "image,patient_id,label\nx/a.png,007,Caries\nx/b.png,7,Caries\nx/c.png,NA,Sound\nx/d.png,1e3,Sound\n"
+CLEAN = """image,patient_id,label
+x/a.png,007,Caries
+x/b.png,7,Caries
+x/c.png,NA,Sound
+x/d.png,1e3,Sound
+"""
 
 
 def write_image(path, seed):
@@ -33,8 +38,9 @@ def folder(tmp_path):
 def ingest(folder, text=CLEAN, name="m.csv", columns=None, **options):
     if text is not None:
         (folder / name).write_bytes(text.encode() if isinstance(text, str) else text)
-    manifest = read_manifest(folder / name, columns or {}, **options)
-    return ingest_radiographs(manifest, name, folder / "pixels", [32], "code")
+    cohort = Cohort(manifest=folder / name, columns=columns or {}, **options)
+    found = ingest_cohort(cohort, folder / name, folder, [32])
+    return found.samples, found.notes
 
 
 def test_patient_ids_stay_text_and_padding_gets_a_note(folder):
@@ -92,7 +98,9 @@ def test_the_same_picture_joins_its_patients(folder):
 def test_each_image_is_decoded_once_and_a_backdated_change_is_noticed(folder, monkeypatch):
     before, _ = ingest(folder)
     decoded, read = [], decode.read_radiograph
-    monkeypatch.setattr(decode, "read_radiograph", lambda path: decoded.append(path) or read(path))
+    monkeypatch.setattr(
+        decode, "read_radiograph", lambda path, **_: decoded.append(path) or read(path)
+    )
     write_image(folder / "x/b.png", 99)
     os.utime(folder / "x/b.png", (0, 0))
     after, _ = ingest(folder)
@@ -106,7 +114,7 @@ def test_dentiro_metadata_works_unedited(tmp_path, real_data):
     home, source = cohort.manifest.parent.resolve(), real_data / "dentiro-layout" / "metadata.csv"
     for seed, path in enumerate(pd.read_csv(source)["image_path"]):
         write_image(home / path, seed)
-    samples, _ = ingest(home, source.read_bytes(), cohort.manifest.name, cohort.column_names)
+    samples, _ = ingest(home, source.read_bytes(), cohort.manifest.name, cohort.layout.columns)
     assert set(samples["label"]) == {"Caries", "Crowned", "Healthy", "Root Canal"}
     assert set(zip(samples["patient_id"], samples["center"], strict=True)) == {
         ("P-00000001", "HOSP1"),

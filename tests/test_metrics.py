@@ -8,13 +8,15 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.special import softmax
 from sklearn import metrics as reference
+from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
 from dentflow.evaluation.bootstrap import PatientBootstrap, holm, percentile_interval, t_interval
 from dentflow.evaluation.calibration import choose_threshold, fit_calibration
 from dentflow.evaluation.headline import mark_headline
-from dentflow.evaluation.metrics import Task, compute_metrics
+from dentflow.evaluation.metrics import compute_metrics
 from dentflow.evaluation.summary import Evaluation
+from dentflow.evaluation.task import Task
 
 BINARY = Task(["no", "yes"], binary=True)
 
@@ -117,7 +119,15 @@ def test_comparisons_are_paired():
     slightly_better = weak | (np.arange(200) < 30)
     models = {"weak": weak, "twin": weak, "better": slightly_better}
     rows = pd.concat([predictions(right, model=name) for name, right in models.items()])
-    table = Evaluation(BINARY, 500).tables(rows)["comparisons"].set_index(["model", "other_model"])
+    methods = list(rows[["model", "arm", "variant"]].drop_duplicates().itertuples(False, None))
+    pairs = [("models", methods[0], other) for other in methods[1:]]
+    table = (
+        Evaluation(BINARY, 500)
+        .tables(rows, pairs)["comparisons"]
+        .set_index(["model", "other_model"])
+    )
+    theirs = mcnemar([[120, 0], [12, 68]]).pvalue
+    assert table.loc[("weak", "better"), "p_mcnemar"] == pytest.approx(theirs)
     assert table.loc[("weak", "twin"), ["low", "high", "p_holm"]].tolist() == [0, 0, 1]
     assert table.loc[("weak", "better"), "estimate"] == pytest.approx(-0.06)
     assert table.loc[("weak", "better"), "p_holm"] < 0.05

@@ -1,10 +1,15 @@
 """The `dentflow` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
 import json
+from pathlib import Path
+from typing import Annotated
 
+import psutil
 import typer
+from typer import Argument, Option
 
 from dentflow.console import run_plainly
+from dentflow.errors import InputError
 
 app = typer.Typer(
     add_completion=False,
@@ -13,10 +18,129 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
+_PROCESS = psutil.Process()
+ALL_CORES = (
+    len(_PROCESS.cpu_affinity()) if hasattr(_PROCESS, "cpu_affinity") else psutil.cpu_count() or 1
+)
+Cores = Annotated[int, Option(min=1, help="Cores to use.")]
+ConfigFile = Annotated[Path, Argument(metavar="CONFIG", help="A YAML config.")]
+Columns = Annotated[
+    list[str] | None,
+    Option(
+        "--column",
+        metavar="ROLE=NAME",
+        help="Your name for a column, as in label=Target. Repeatable.",
+    ),
+]
+
 
 @app.callback()
 def overview() -> None:
     """Leakage-free studies on dental radiographs and CBCT. Research software."""
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, Argument(metavar="DIR", help="Where the project is to be.")],
+    images: Annotated[
+        Path | None, Option(help="Radiographs in a folder for each class. By default those in DIR.")
+    ] = None,
+    patient_pattern: Annotated[
+        str | None,
+        Option(
+            help="A regular expression whose first group is the patient ID in a file's name. By "
+            "default DICOM's PatientID."
+        ),
+    ] = None,
+) -> None:
+    """Start a project, on your radiographs or else on phantoms."""
+    from dentflow.commands.init import CONFIG, init_project
+
+    for path in init_project(folder, images, patient_pattern):
+        print(f"Wrote {path}")
+    print(f"Next: dentflow run {folder / CONFIG}")
+
+
+@app.command()
+def check(config: ConfigFile, cores: Cores = ALL_CORES) -> None:
+    """List all problems, or else the cohorts and the jobs to come."""
+    from dentflow.commands.check import check_config
+    from dentflow.config import load_config
+
+    print(check_config(load_config(config), cores))
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def run(config: ConfigFile, context: typer.Context) -> None:
+    """Run all studies. Options after CONFIG go to Snakemake."""
+    from dentflow.commands.run import run_workflow
+
+    raise typer.Exit(run_workflow(config, context.args))
+
+
+@app.command()
+def predict(
+    model: Annotated[
+        Path, Argument(metavar="MODEL", help="A study's model folder, or one fold's.")
+    ],
+    inputs: Annotated[
+        list[Path],
+        Argument(metavar="INPUT...", help="Images, folders, or one manifest or feature table."),
+    ],
+    output: Annotated[Path, Option(help="The folder for predictions.csv and index.html.")],
+    column: Columns = None,
+    explain: Annotated[
+        bool, Option(help="Show each case with its Grad-CAM and SHAP values.")
+    ] = True,
+    cores: Cores = ALL_CORES,
+) -> None:
+    """Apply a model. With labels, validate it."""
+    from dentflow.model.predict import predict
+
+    predict(model, inputs, output, _pairs(column), explain, cores)
+    print(f"Wrote {output / 'predictions.csv'} and {output / 'index.html'}")
+
+
+@app.command()
+def extract(
+    manifest: Annotated[
+        Path, Argument(metavar="MANIFEST", help="A table with the columns image and mask.")
+    ],
+    output: Annotated[Path, Option(help="The Parquet file to write.")],
+    region: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME=PARTS",
+            help="A region's label values or segments, as in jaws=1,2. Repeatable.",
+        ),
+    ] = None,
+    column: Columns = None,
+    parameters: Annotated[Path | None, Option(help="A PyRadiomics parameter file.")] = None,
+    bin_count: Annotated[int | None, Option(help="Grey levels; 32 unless set otherwise.")] = None,
+    bin_width: Annotated[float | None, Option(help="The width of a grey level.")] = None,
+    spacing: Annotated[str, Option(help="common, native, or a voxel size as x,y,z.")] = "common",
+    engine: Annotated[str, Option(help="dentflow or pyradiomics.")] = "dentflow",
+    icc: Annotated[bool, Option(help="Also write each feature's ICC under changed masks.")] = False,
+    cores: Cores = ALL_CORES,
+) -> None:
+    """Compute radiomic features alone."""
+    from dentflow.config.cohorts import Cohort
+    from dentflow.config.load import validated
+    from dentflow.radiomics.manifest import extract_manifest
+
+    radiomics = {
+        "engine": engine,
+        "parameters": parameters,
+        "bin_count": bin_count,
+        "bin_width": bin_width,
+    }
+    cohort = {
+        "manifest": manifest,
+        "columns": _pairs(column),
+        "regions": {name: parts.split(",") for name, parts in _pairs(region).items()},
+        "radiomics": radiomics | {"spacing": spacing.split(",") if "," in spacing else spacing},
+    }
+    extract_manifest(validated(Cohort, cohort, "the options", Path.cwd()), output, icc, cores)
 
 
 @app.command()
@@ -25,6 +149,12 @@ def schema() -> None:
     from dentflow.config.schema import config_schema
 
     print(json.dumps(config_schema(), indent=1))
+
+
+def _pairs(options: list[str] | None) -> dict[str, str]:
+    if odd := [option for option in options or [] if "=" not in option]:
+        raise InputError(f"{odd[0]!r} needs the form NAME=VALUE")
+    return dict(option.split("=", 1) for option in options or [])
 
 
 def main() -> None:

@@ -24,5 +24,8 @@ def run_plainly(command: Callable[[], object]) -> None:
     logging.getLogger("dentflow").setLevel(logging.INFO)
     try:
         command()
-    except InputError as error:
+    except (
+        InputError,
+        OSError,
+    ) as error:  # the latter is a full disk, or a folder that cannot be written to
         sys.exit(f"dentflow: {error}")

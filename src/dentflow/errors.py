@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 
-
 PROBLEMS_SHOWN = 50
 
 
@@ -24,3 +23,8 @@ def quoted(names: Iterable[object], most: int = 10) -> str:
     listed = [repr(str(name)) for name in names]
     rest = f" and {len(listed) - most} more" if len(listed) > most else ""
     return ", ".join(listed[:most]) + rest
+
+
+def check_format(path: object, version: int, newest: int) -> None:
+    if version > newest:
+        raise InputError(f"{path} was written by a newer dentflow; upgrade to open it")

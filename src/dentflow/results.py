@@ -1,6 +1,8 @@
-"""The Parquet tables that dentflow writes, each marked with its format version."""
+"""The tables that dentflow writes: Parquet marked with its format version, and CSV."""
 
+import json
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -9,10 +11,26 @@ import pyarrow.parquet as pq
 from dentflow.files import atomic
 
 FORMAT_VERSION = 1
+# A spreadsheet would run these as formulas. A number with a sign is harmless.
+_FORMULA = r"^(?![+-][\d.]+$)(?=\s*[=+@-])"
 
 
-def write_table(table: pd.DataFrame, path: Path) -> None:
+def write_table(table: pd.DataFrame, path: Path, settings: Any = None) -> None:
     arrow = pa.Table.from_pandas(table, preserve_index=False)
-    metadata = {**arrow.schema.metadata, b"dentflow_format": str(FORMAT_VERSION).encode()}
+    metadata = {**arrow.schema.metadata, "dentflow_format": str(FORMAT_VERSION)}
+    if settings is not None:
+        metadata["dentflow_settings"] = json.dumps(settings)
     with atomic(path) as temporary:
         pq.write_table(arrow.replace_schema_metadata(metadata), temporary)
+
+
+def stored_settings(path: Path) -> Any:
+    return json.loads(pq.read_schema(path).metadata.get(b"dentflow_settings", "null"))
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Text that looks like a formula gets a leading apostrophe, so that it stays text."""
+    safe = table.astype(object).replace(_FORMULA, "'", regex=True)
+    safe.columns = pd.Series(table.columns, dtype=object).replace(_FORMULA, "'", regex=True)
+    with atomic(path) as temporary:
+        safe.to_csv(temporary, index=False)

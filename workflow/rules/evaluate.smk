@@ -1,33 +1,33 @@
-rule collect_history:
+rule collect:
     input:
-        parts=of_runs(RUN_HISTORY),
+        parts=table_parts,
     output:
-        history=HISTORY,
+        table=shown(TABLE, "table", "Study {study}", result="{table}"),
     params:
-        **job("collect_history"),
+        **job("collect"),
+    localrule: True
     log:
-        "logs/{study}/collect_history.log",
+        "logs/{study}/collect-{table}.log",
     conda:
-        "../../envs/data.yaml"
+        DATA_ENV
     shell:
         RUN_SCRIPT
 
 
 rule collect_predictions:
     input:
-        parts=of_runs(RUN_PREDICTIONS),
+        parts=prediction_parts,
         samples=of_cohort(SAMPLES),
-        history=lambda wildcards: (
-            [HISTORY.format(**wildcards)] if study_of(wildcards).reference == "best" else []
-        ),
+        history=reference_history,
     output:
-        predictions=PREDICTIONS,
+        predictions=shown(PREDICTIONS, "predictions", "Study {study}", result="predictions"),
     params:
         **job("collect_predictions", collect_settings),
+    localrule: True
     log:
         "logs/{study}/collect_predictions.log",
     conda:
-        "../../envs/data.yaml"
+        DATA_ENV
     shell:
         RUN_SCRIPT
 
@@ -35,14 +35,53 @@ rule collect_predictions:
 rule evaluate:
     input:
         predictions=PREDICTIONS,
-        plan=PLAN,
+        samples=of_cohort(SAMPLES),
     output:
-        **RESULT_TABLES,
+        metrics=shown(METRICS, "metrics", "Study {study}", result="metrics"),
+        **SCORE_TABLES,
     params:
         **job("evaluate", evaluate_settings),
+    resources:
+        **cost(thousands_of_cases, megabytes=(2000, 200), minutes=(15, 5)),
     log:
         "logs/{study}/evaluate.log",
     conda:
-        "../../envs/data.yaml"
+        DATA_ENV
+    shell:
+        RUN_SCRIPT
+
+
+rule shortcuts:
+    input:
+        plan=planned(PLAN),
+        splits=SPLITS,
+        samples=of_cohort(SAMPLES),
+    output:
+        shortcuts=shown(SHORTCUTS, "shortcuts", "Study {study}", result="shortcuts"),
+    params:
+        **job("shortcuts", interval_settings),
+    localrule: True
+    log:
+        "logs/{study}/shortcuts.log",
+    conda:
+        DATA_ENV
+    shell:
+        RUN_SCRIPT
+
+
+rule probe:
+    input:
+        predictions=PREDICTIONS,
+        parts=leaky_parts,
+        samples=of_cohort(SAMPLES),
+    output:
+        probe=shown(PROBE, "probe", "Study {study}", result="probe"),
+    params:
+        **job("probe", lead_settings),
+    localrule: True
+    log:
+        "logs/{study}/probe.log",
+    conda:
+        DATA_ENV
     shell:
         RUN_SCRIPT

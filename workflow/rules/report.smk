@@ -1,16 +1,76 @@
-rule report_benchmark:
+rule provenance:
     input:
-        tables=[SPLITS, PREDICTIONS, HISTORY, PLAN, *RESULT_TABLES.values()],
+        tables=tables_of,
+        weights=all_weights,
+        final=final_model,
         samples=of_cohort(SAMPLES),
-        notes=lambda wildcards: [of_cohort(COHORT_NOTES)(wildcards), SPLIT_NOTES.format(**wildcards)],
-        maps=gallery_maps,
     output:
-        report=REPORT,
+        record=shown(PROVENANCE, "provenance", "Study {study}", result="provenance"),
     params:
-        **job("report_benchmark", report_settings),
+        **job("provenance", provenance_settings),
+    localrule: True
     log:
-        "logs/{study}/report.log",
+        "logs/provenance/{study}.log",
     conda:
-        "../../envs/data.yaml"
+        DATA_ENV
+    shell:
+        RUN_SCRIPT
+
+
+rule package:
+    input:
+        record=PROVENANCE,
+        final=final_model,
+        fit=of_final(FIT),
+        embedded=final_embeddings,
+        features=features_of,
+    output:
+        model=directory(MODEL),
+    params:
+        **job("package"),
+    localrule: True
+    log:
+        "logs/package/{study}.log",
+    conda:
+        DATA_ENV
+    shell:
+        RUN_SCRIPT
+
+
+rule report:
+    input:
+        record=PROVENANCE,
+        tables=tables_of,
+        notes=SPLIT_NOTES,
+        maps=explained_runs({"benchmark": SCORED, "fusion": EMBEDDED}),
+        masked=explained_runs({"fusion": MASKED}),
+        checklists=checklists_of,
+    output:
+        report=shown(REPORT, "report", "Study {study}", result="report"),
+        paper=directory(PAPER),
+    params:
+        **job("report"),
+    resources:
+        **cost(thousands_of_cases, megabytes=(2000, 100), minutes=(15, 1)),
+    log:
+        "logs/report/{study}.log",
+    conda:
+        DATA_ENV
+    shell:
+        RUN_SCRIPT
+
+
+rule index:
+    input:
+        studies=all_reports,
+    output:
+        index=shown(INDEX, "index", "Overview", result="all studies"),
+    params:
+        **job("index"),
+    localrule: True
+    log:
+        "logs/index.log",
+    conda:
+        DATA_ENV
     shell:
         RUN_SCRIPT

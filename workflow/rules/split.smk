@@ -2,15 +2,16 @@ rule split:
     input:
         samples=of_cohort(SAMPLES),
     output:
-        splits=SPLITS,
-        final=FINAL_SPLIT,
+        splits=shown(SPLITS, "splits", "Study {study}", result="splits"),
+        others=OTHER_SPLITS,
         notes=SPLIT_NOTES,
     params:
         **job("split", split_settings),
+    localrule: True
     log:
         "logs/{study}/split.log",
     conda:
-        "../../envs/data.yaml"
+        DATA_ENV
     shell:
         RUN_SCRIPT
 
@@ -19,15 +20,17 @@ rule split:
 checkpoint check_splits:
     input:
         samples=of_cohort(SAMPLES),
+        features=features_of,
         splits=SPLITS,
-        final=FINAL_SPLIT,
+        others=OTHER_SPLITS,
     output:
         plan=PLAN,
     params:
-        **job("check_splits", lambda wildcards: {"positive": study_of(wildcards).positive}),
+        **job("check_splits", positive_setting),
+    localrule: True
     log:
         "logs/{study}/check_splits.log",
     conda:
-        "../../envs/data.yaml"
+        DATA_ENV
     shell:
         RUN_SCRIPT

@@ -2,6 +2,7 @@
 # jobs: whether a fold runs again follows from its own fit.json and test.json.
 
 
+# Local, since compute nodes are often offline.
 rule fetch_weights:
     output:
         pretrained=PRETRAINED,
@@ -11,14 +12,14 @@ rule fetch_weights:
     log:
         "logs/{study}/{model}/fetch_weights.log",
     conda:
-        "../../envs/cnn.yaml"
+        CNN_ENV
     shell:
         RUN_SCRIPT
 
 
 checkpoint bank:
     input:
-        plan=ancient(PLAN),
+        plan=ancient(planned(PLAN)),
         keys_file=planned(KEYS),
         pretrained=PRETRAINED,
     output:
@@ -26,30 +27,33 @@ checkpoint bank:
     params:
         **job("bank", bank_settings),
     threads: 8
+    resources:
+        **cost(network_work, megabytes=(6000, 50), minutes=(15, 12)),
     log:
         "logs/{study}/{model}/bank.log",
     conda:
-        "../../envs/cnn.yaml"
+        CNN_ENV
     shell:
         RUN_SCRIPT
 
 
 rule train:
     input:
-        plan=ancient(PLAN),
         bank=ancient(BANK),
         pretrained=PRETRAINED,
         fit=planned(FIT),
     output:
         weights=WEIGHTS,
-        history=RUN_HISTORY,
+        history=EPOCHS,
     params:
         **job("train", train_settings),
+    resources:
+        **cost(network_work, megabytes=(6000, 300), minutes=(15, 25)),
     priority: 1
     log:
         "logs/{study}/{model}/train-{protocol}-{fold}-{seed}.log",
     conda:
-        "../../envs/cnn.yaml"
+        CNN_ENV
     shell:
         RUN_SCRIPT
 
@@ -61,14 +65,36 @@ rule score:
         fit=planned(FIT),
         test=planned(TEST),
     output:
-        predictions=RUN_PREDICTIONS,
-        calibration=CALIBRATION,
-        maps=MAPS,
+        predictions=f"{NETWORK}/predictions.parquet",
+        saved=f"{NETWORK}/model.json",
+        scored=SCORED,
     params:
         **job("score", score_settings),
+    resources:
+        **cost(network_work, megabytes=(5000, 50), minutes=(10, 1)),
     log:
         "logs/{study}/{model}/score-{protocol}-{fold}-{seed}.log",
     conda:
-        "../../envs/cnn.yaml"
+        CNN_ENV
+    shell:
+        RUN_SCRIPT
+
+
+rule embed:
+    input:
+        bank=ancient(BANK),
+        weights=WEIGHTS,
+        fit=planned(FIT),
+        test=planned(TEST),
+    output:
+        embedded=EMBEDDED,
+    params:
+        **job("embed", embed_settings),
+    resources:
+        **cost(network_work, megabytes=(5000, 100), minutes=(10, 5)),
+    log:
+        "logs/{study}/{model}/embed-{protocol}-{fold}-{seed}.log",
+    conda:
+        CNN_ENV
     shell:
         RUN_SCRIPT

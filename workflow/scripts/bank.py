@@ -1,10 +1,11 @@
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from dentflow.cnn.bank import build_bank
+from dentflow.cnn.bank import build_banks
 from dentflow.cnn.device import choose_device
 from dentflow.cnn.network import Network
-from dentflow.cnn.settings import Augmentation
+from dentflow.cnn.settings import Augmentation, FixedViews
 from dentflow.cnn.sources import Bank
 from dentflow.files import content_hash, read_json, write_json
 from dentflow.images.store import PixelStore
@@ -20,17 +21,22 @@ def main(
     pixels: str,
     unfreeze: str,
     augmentation: dict[str, Any],
+    tta: bool,
     most_gb: float,
     code: str,
     require_gpu: bool,
     threads: int,
 ) -> None:
     network = Network.pretrained(pretrained, unfreeze, choose_device(require_gpu, threads))
-    folder = Path(cache) / digest([content_hash(pretrained), unfreeze, augmentation, code])
     store = PixelStore(Path(pixels), network.backbone.image_size)
-    source = Bank(network, store, Augmentation(**augmentation), folder)
-    built = build_bank(source, read_json(keys_file), most_gb, threads)
-    write_json(bank, str(folder) if built else None)
+    views = {"training": Augmentation(**augmentation)} | ({"tta": FixedViews()} if tta else {})
+    made_from = [content_hash(pretrained), unfreeze, code, network.device.type]
+    banks = {
+        name: Bank(network, store, own, Path(cache) / digest([*made_from, name, asdict(own)]))
+        for name, own in views.items()
+    }
+    built = build_banks(list(banks.values()), read_json(keys_file), most_gb, threads)
+    write_json(bank, {name: str(own.folder) for name, own in banks.items() if built})
 
 
 run_job(main)

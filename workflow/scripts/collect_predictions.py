@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from dentflow.cohort.labels import study_labels
+from dentflow.cohort.labels import labelled_samples
 from dentflow.evaluation.headline import mark_headline
 from dentflow.evaluation.predictions import join_labels
 from dentflow.pipeline.job import run_job
@@ -14,14 +14,12 @@ def main(
     samples: Path,
     predictions: Path,
     positive: str | None,
-    headline: str,
+    headlines: list[list[str]],
     history: list[Path],
 ) -> None:
-    table = pd.read_parquet(samples)
-    table["label"], _ = study_labels(table["label"], positive)
     rows = pd.concat(map(pd.read_parquet, parts), ignore_index=True)
-    rows["headline"] = mark_headline(rows, headline, *map(pd.read_parquet, history))
-    write_table(join_labels(rows, table), predictions)
+    rows["headline"] = mark_headline(rows, headlines, *map(pd.read_parquet, history))
+    write_table(join_labels(rows, labelled_samples(samples, positive)[0]), predictions)
 
 
 run_job(main)

@@ -1,20 +1,35 @@
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from dentflow.evaluation.metrics import Task
+from dentflow.cohort.labels import labelled_samples
+from dentflow.evaluation.predictions import of_method
+from dentflow.evaluation.subgroups import subgroup_metrics
 from dentflow.evaluation.summary import Evaluation
-from dentflow.files import read_json
 from dentflow.pipeline.job import run_job
 from dentflow.results import write_table
 
 
 def main(
-    predictions: Path, plan: Path, metrics: Path, binary: bool, bootstraps: int, seed: int
+    predictions: Path,
+    samples: Path,
+    metrics: Path,
+    positive: str | None,
+    protocol: str,
+    lead: list[str],
+    pairs: list[Any],
+    bootstraps: int,
+    seed: int,
 ) -> None:
-    evaluation = Evaluation(Task(read_json(plan)["classes"], binary), bootstraps, seed)
-    for name, table in evaluation.tables(pd.read_parquet(predictions)).items():
-        write_table(table, metrics.with_stem(name))
+    (table, task), rows = labelled_samples(samples, positive), pd.read_parquet(predictions)
+    pairs = [(family, tuple(first), tuple(second)) for family, first, second in pairs]
+    tables = Evaluation(task, bootstraps, seed).tables(rows, pairs)
+    tables["subgroups"] = subgroup_metrics(
+        of_method(rows, protocol, lead), table, task, bootstraps, seed
+    )
+    for name, result in tables.items():
+        write_table(result, metrics.with_stem(name))
 
 
 run_job(main)

@@ -1,30 +1,36 @@
 import logging
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
-from dentflow.cohort.ingest import ingest_radiographs
-from dentflow.cohort.manifest import read_manifest
-from dentflow.files import write_json
+from dentflow.cohort.ingest import ingest_cohort
+from dentflow.config.cohorts import Cohort
+from dentflow.files import content_hash, write_json
 from dentflow.pipeline.job import run_job
+from dentflow.pipeline.shards import write_shards
 from dentflow.results import write_table
 
 
 def main(
-    manifest: Path,
+    source: Path,
+    ingested: Path,
     samples: Path,
-    notes: Path,
-    pixels: str,
-    columns: dict[str, str],
-    each_row_is_a_patient: bool,
-    sizes: list[int],
-    code: str,
+    duplicates: Path,
+    cohort: dict[str, Any],
+    sizes: list[int | str],
+    measured: bool,
     threads: int,
 ) -> None:
-    rows = read_manifest(manifest, columns, each_row_is_a_patient)
-    table, found = ingest_radiographs(rows, str(manifest), Path(pixels), sizes, code, threads)
-    for note in found:
+    folder = samples.parent
+    found = ingest_cohort(Cohort(**cohort), source, folder, sizes, measured, threads)
+    for note in found.notes:
         logging.warning(note)
-    write_json(notes, found)
-    write_table(table, samples)
+    shards = {}
+    if found.recipe:
+        shards = write_shards(folder / "radiomics" / "shards", found.samples, asdict(found.recipe))
+    write_table(found.samples, samples, {"source": source.name, "sha256": content_hash(source)})
+    write_table(found.duplicates, duplicates)
+    write_json(ingested, {"samples": len(found.samples), "notes": found.notes, "shards": shards})
 
 
 run_job(main)

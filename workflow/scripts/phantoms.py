@@ -1,11 +1,11 @@
 from pathlib import Path
 
-from dentflow.phantoms.teeth import write_tooth_cohort
+from dentflow.phantoms.cohorts import WRITERS
 from dentflow.pipeline.job import run_job
 
 
-def main(manifest: Path, patients: int, seed: int) -> None:
-    write_tooth_cohort(manifest.parent, patients, seed)
+def main(manifest: Path, kind: str, patients: int, seed: int) -> None:
+    WRITERS[kind](manifest.parent, patients, seed)
 
 
 run_job(main)

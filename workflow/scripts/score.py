@@ -7,14 +7,16 @@ import numpy as np
 from dentflow.cnn.bank import open_source
 from dentflow.cnn.device import choose_device
 from dentflow.cnn.network import Network
-from dentflow.cnn.score import score_images
+from dentflow.cnn.score import describe_images
 from dentflow.cnn.settings import Augmentation
 from dentflow.evaluation.calibration import fit_calibration
 from dentflow.evaluation.predictions import prediction_rows
-from dentflow.files import atomic, read_json, write_json
+from dentflow.files import read_json
+from dentflow.model.saved import SavedModel
 from dentflow.pipeline.job import run_job
 from dentflow.pipeline.looks import record_look
 from dentflow.results import write_table
+from dentflow.studies.fold import Fold
 
 
 def main(
@@ -23,8 +25,8 @@ def main(
     fit: Path,
     test: Path,
     predictions: Path,
-    calibration: Path,
-    maps: Path,
+    saved: Path,
+    scored: Path,
     pixels: str,
     looks: str,
     run: dict[str, Any],
@@ -34,22 +36,24 @@ def main(
     require_gpu: bool,
     threads: int,
 ) -> None:
-    network = Network.trained(weights, choose_device(require_gpu, threads))
+    network, fold = (
+        Network.trained(weights, choose_device(require_gpu, threads)),
+        Fold.load(fit, test),
+    )
     source = open_source(network, Path(pixels), Augmentation(**augmentation), read_json(bank))
-    parts, tested = read_json(fit), read_json(test)
+    record_look(Path(looks), run)
+    keys = fold.everyone[len(fold.train) :]
+    described = describe_images(source, list(keys))
+    validation, tested = np.split(described.logits, [len(fold.validation)])
+    labels = fold.validation["label"].to_numpy()
+    fitted = fit_calibration(validation, labels, fold.log_prevalence, binary, target_sensitivity)
 
-    logits, _ = score_images(source, parts["validation"]["key"])
-    prevalence = np.bincount(parts["train"]["label"]) / len(parts["train"]["label"])
-    labels = np.array(parts["validation"]["label"])
-    fitted = fit_calibration(logits, labels, np.log(prevalence), binary, target_sensitivity)
-
-    if run["protocol"] == "holdout":
-        record_look(Path(looks), run["model"], run["seed"])
-    logits, cams = score_images(source, tested["key"])
-    rows = prediction_rows(tested["sample_id"], logits, fitted, network.classes)
-    write_json(calibration, asdict(fitted))
-    with atomic(maps) as temporary:
-        np.savez(temporary, sample_id=tested["sample_id"], maps=cams)
+    described.save(scored, list(keys.index))
+    networks = {run["model"]: weights.name}
+    SavedModel("benchmark", fold.classes, asdict(fitted), networks, seen=fold.seen).save(
+        saved.parent
+    )
+    rows = prediction_rows(list(fold.test.index), tested, fitted, fold.classes)
     write_table(rows.assign(**run, arm="cnn", variant="plain"), predictions)
 
 

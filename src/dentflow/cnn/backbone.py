@@ -11,7 +11,7 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import nn
 
-from dentflow.errors import InputError
+from dentflow.errors import InputError, check_format, refuse
 from dentflow.files import atomic
 
 FORMAT_VERSION = 1
@@ -35,8 +35,15 @@ class Backbone:
         return timm.create_model(self.architecture, num_classes=0, **arguments).eval()
 
 
+def name_problems(name: str) -> list[str]:
+    if name.startswith(XRV_PREFIX) or timm.is_model(name):
+        return []
+    return [f"{name!r} is not a timm model. Similar names: {timm.list_models(f'{name[:6]}*')[:8]}"]
+
+
 def fetch_backbone(name: str, image_size: int, local: Path | None) -> tuple[Backbone, Weights]:
     """Load pretrained weights from their publisher or from a local file, or fail saying so."""
+    refuse("models", name_problems(name))
     try:
         if name.startswith(XRV_PREFIX):
             return _fetch_xrv(name, image_size, local)
@@ -49,9 +56,6 @@ def fetch_backbone(name: str, image_size: int, local: Path | None) -> tuple[Back
 
 
 def _fetch_timm(name: str, image_size: int, local: Path | None) -> tuple[Backbone, Weights]:
-    if not timm.is_model(name):
-        similar = timm.list_models(f"{name[:6]}*")[:8]
-        raise InputError(f"{name!r} is not a timm model. Similar names: {similar}")
     published = timm.get_pretrained_cfg(name)
     arguments: dict[str, Any] = {}
     if published and published.fixed_input_size:
@@ -98,6 +102,5 @@ def save_weights(path: Path, backbone: Backbone, weights: Weights, **details: An
 def load_weights(path: Path) -> tuple[Backbone, Weights, dict[str, Any]]:
     with safe_open(path, "pt") as file:
         details = json.loads(file.metadata()["dentflow"])
-    if details["format"] > FORMAT_VERSION:
-        raise InputError(f"{path} was written by a newer dentflow; upgrade to open it")
+    check_format(path, details["format"], FORMAT_VERSION)
     return Backbone(**details["backbone"]), load_file(path), details

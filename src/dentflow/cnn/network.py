@@ -23,7 +23,7 @@ class Network:
         self.backbone, self.unfreeze, self.device = backbone, unfreeze, device
         self.model: Any = backbone.build().requires_grad_(False)
         self.model.load_state_dict(weights)
-        self.model.to(device, memory_format=torch.channels_last)
+        self.model.to(device).to(memory_format=torch.channels_last)
         self.classes: list[str] = []
         self.head = Head(1, 1)
         self._mean = torch.tensor(backbone.mean, device=device).view(1, -1, 1, 1)

@@ -2,24 +2,32 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 
 from dentflow.cnn.augment import PLAIN_VIEW
+from dentflow.cnn.described import Described
 from dentflow.cnn.gradcam import grad_cam
 from dentflow.cnn.sources import Stream, batches
 
 _BATCH_SIZE = 32
 
 
+def describe_images(source: Stream, keys: Sequence[str], tta: Stream | None = None) -> Described:
+    """Without `tta`, the source of the fixed views, the averages are just the plain view."""
+    return Described.joined([_describe(source, some, tta) for some in batches(keys, _BATCH_SIZE)])
+
+
 @torch.no_grad()
-def score_images(source: Stream, keys: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    """Return logits (images, classes) and Grad-CAM maps (images, classes, h, w)."""
-    network, logits, maps = source.network, [], []
-    for batch in batches(keys, _BATCH_SIZE):
-        feature_map = network.feature_map(source.activations(batch, [PLAIN_VIEW] * len(batch)))
-        logits.append(network.head(network.pool(feature_map)))
-        targets = torch.arange(len(network.classes), device=network.device)
-        per_class = [grad_cam(network, feature_map, t.expand(len(batch))) for t in targets]
-        maps.append(torch.stack(per_class, dim=1))
-    return torch.cat(logits).cpu().numpy(), torch.cat(maps).half().cpu().numpy()
+def _describe(source: Stream, keys: Sequence[str], tta: Stream | None) -> Described:
+    network = source.network
+    feature_map = network.feature_map(source.activations(keys, [PLAIN_VIEW] * len(keys)))
+    views = [network.pool(feature_map)]
+    if tta is not None:
+        views += [
+            network.embed(tta.activations(keys, [v] * len(keys))) for v in range(1, tta.view_count)
+        ]
+    targets = torch.arange(len(network.classes), device=network.device)
+    maps = torch.stack([grad_cam(network, feature_map, t.expand(len(keys))) for t in targets], 1)
+    plain, averaged = views[0], torch.stack(views).mean(dim=0)
+    parts = network.head(plain), plain, maps, network.head(averaged), averaged
+    return Described(*(part.cpu().numpy() for part in parts))

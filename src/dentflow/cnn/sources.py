@@ -16,7 +16,7 @@ from dentflow.cnn.network import Network
 from dentflow.cnn.settings import Augmentation
 from dentflow.console import progress
 from dentflow.files import atomic
-from dentflow.images.store import PixelStore
+from dentflow.images.store import HeldPixels, PixelStore
 
 Item = TypeVar("Item")
 _GPU_IMAGES_PER_PASS = 16
@@ -30,7 +30,9 @@ def batches(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
 class Stream:
     """Runs the trunk for each request."""
 
-    def __init__(self, network: Network, pixels: PixelStore, augmentation: Augmentation) -> None:
+    def __init__(
+        self, network: Network, pixels: PixelStore | HeldPixels, augmentation: Augmentation
+    ) -> None:
         self.network, self.pixels, self.augmentation = network, pixels, augmentation
         self.view_count = augmentation.views + 1
         # On a CPU one image a pass stays in cache, and no result depends on its neighbours.
@@ -114,7 +116,7 @@ class Bank(Stream):
     def embeddings(self, keys: Sequence[str]) -> torch.Tensor:
         rows = np.empty((len(keys), self.view_count, self.network.embedding_size), np.float32)
         for row, key in zip(rows, keys, strict=True):
-            row.flat = np.fromfile(self.path(key), np.float32, row.size)
+            row[:] = np.fromfile(self.path(key), np.float32, row.size).reshape(row.shape)
         return torch.from_numpy(rows).to(self.network.device)
 
     def _read(self, key: str, first_view: int, views: int) -> torch.Tensor:

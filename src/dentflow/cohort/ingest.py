@@ -1,29 +1,103 @@
-"""A checked table of samples from a manifest of radiographs."""
+"""A checked table of samples from a cohort's files. The workflow and `dentflow check` share it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
+from dentflow.cohort.cases import inspect_cases
+from dentflow.cohort.columns import Listing
+from dentflow.cohort.copies import NO_COPIES, find_copies
 from dentflow.cohort.decode import decode_images
-from dentflow.cohort.groups import group_identical_images
-from dentflow.cohort.manifest import Manifest
+from dentflow.cohort.features import label_copies, read_feature_table
+from dentflow.cohort.groups import duplicate_pairs, group_patients
+from dentflow.cohort.layout import CLINICAL_PREFIX
+from dentflow.cohort.manifest import mask_columns, read_manifest
+from dentflow.config.cohorts import Cohort
 from dentflow.errors import refuse
+from dentflow.images.formats import is_volume
+from dentflow.radiomics.recipe import Recipe, make_recipe, with_common_spacing
 
+PIXELS, OVERLAYS = "pixels", "overlays"  # folders beside samples.parquet
 _LEADING_COLUMNS = ["sample_id", "image", "patient_id", "group", "label", "center"]
 
 
-def ingest_radiographs(
-    manifest: Manifest, name: str, pixels: Path, sizes: Sequence[int], code: str, threads: int = 1
-) -> tuple[pd.DataFrame, list[str]]:
-    """Return the samples, sorted by ID, and notes for the report. Refuses all faults at once."""
-    rows = manifest.rows
-    facts, failed = decode_images(list(rows["image"].unique()), pixels, sizes, code, threads)
-    unreadable = [f"row {n}: {failed[path]}" for n, path in rows["image"].items() if path in failed]
-    refuse(name, manifest.problems + unreadable)
+@dataclass(frozen=True)
+class Ingested:
+    samples: pd.DataFrame  # sorted by ID
+    duplicates: pd.DataFrame
+    notes: list[str]
+    recipe: Recipe | None
 
-    images = pd.DataFrame.from_dict(facts, orient="index").drop(columns="stamp")
-    samples = rows.join(images, on="image").sort_values("sample_id", ignore_index=True)
-    samples["group"], notes = group_identical_images(samples)
+
+def ingest_cohort(
+    cohort: Cohort,
+    source: Path,
+    folder: Path,
+    sizes: Sequence[int | str] = (),
+    measured: bool = False,
+    threads: int = 1,
+) -> Ingested:
+    """`sizes` are the pixel stores that studies need; `measured` says that one needs radiomics.
+
+    Refuses all faults at once.
+    """
+    if cohort.is_table:
+        listing, _ = read_feature_table(source, cohort.layout)
+        listing.rows["image"] = ""
+    else:
+        listing = read_manifest(source, cohort.layout)
+        _open_files(listing, cohort, folder, sizes, measured, threads)
+    clinical = listing.rows.filter(regex=f"^{CLINICAL_PREFIX}")
+    clinical = clinical.rename(columns=lambda name: name.removeprefix(CLINICAL_PREFIX))
+    refuse(source, listing.problems + label_copies(clinical, listing.rows["label"]))
+
+    samples = listing.rows.sort_values("sample_id", ignore_index=True)
+    altered = NO_COPIES
+    if cohort.find_copies and "fingerprint" in samples:
+        altered = find_copies(sorted(set(samples["key"])), folder / PIXELS, threads)
+    pairs = duplicate_pairs(samples, altered)
+    samples["group"], notes = group_patients(samples, pairs)
+    recipe = None
+    if "case" in samples:
+        recipe = make_recipe(cohort.radiomics, cohort.regions)
+        recipe, more = with_common_spacing(
+            recipe, cohort.radiomics.spacing, list(samples["spacing"])
+        )
+        notes += more
     others = [column for column in samples.columns if column not in _LEADING_COLUMNS]
-    return samples[_LEADING_COLUMNS + others], manifest.notes + notes
+    return Ingested(samples[_LEADING_COLUMNS + others], pairs, listing.notes + notes, recipe)
+
+
+def _open_files(
+    listing: Listing,
+    cohort: Cohort,
+    folder: Path,
+    sizes: Sequence[int | str],
+    measured: bool,
+    threads: int,
+) -> None:
+    """Add what the files hold to the rows, and their faults to the problems."""
+    rows = listing.rows[listing.rows["image"] != ""]
+    faults: dict[int, str] = {}
+    volumes = bool(len(rows)) and is_volume(Path(rows["image"].iloc[0]))
+    if volumes and sizes:
+        listing.problems.append("it lists volumes, but networks take 2D radiographs only")
+    if not volumes:
+        facts, failed = decode_images(list(rows["image"].unique()), folder / PIXELS, sizes, threads)
+        faults |= {number: failed[path] for number, path in rows["image"].items() if path in failed}
+        images = pd.DataFrame.from_dict(facts, orient="index").drop(
+            columns="stamp", errors="ignore"
+        )
+        listing.rows = listing.rows.join(images, on="image")
+    if measured and not mask_columns(rows):
+        listing.problems.append(
+            "radiomics needs a column `mask`, or `mask_<region>` for each region"
+        )
+    elif measured:
+        regions = make_recipe(cohort.radiomics, cohort.regions).regions
+        cases, unusable = inspect_cases(rows, regions, folder / OVERLAYS, threads)
+        faults = unusable | faults
+        listing.rows = listing.rows.join(cases[cases.columns.difference(listing.rows.columns)])
+    listing.problems += [f"row {number}: {fault}" for number, fault in sorted(faults.items())]

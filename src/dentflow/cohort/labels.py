@@ -1,9 +1,19 @@
 """The classes of a study."""
 
+from pathlib import Path
+
 import pandas as pd
 
 from dentflow.errors import InputError, quoted
+from dentflow.evaluation.task import Task
 from dentflow.tables import plain
+
+
+def labelled_samples(samples: Path, positive: str | None) -> tuple[pd.DataFrame, Task]:
+    """A cohort's samples under a study's labels."""
+    table = pd.read_parquet(samples)
+    table["label"], classes = study_labels(table["label"], positive)
+    return table, Task(classes, binary=positive is not None)
 
 
 def study_labels(labels: pd.Series, positive: str | None) -> tuple[pd.Series, list[str]]:

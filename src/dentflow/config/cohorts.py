@@ -1,45 +1,104 @@
 """The `cohorts` section."""
 
-from typing import Literal, Self
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 
-from dentflow.config.base import Section, Seed, UserPath
+from dentflow.cohort.layout import Layout
+from dentflow.config.base import Name, Section, Seed, UserPath
+
+VoxelSize = Annotated[list[PositiveFloat], Field(min_length=3, max_length=3)]
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+Parts = Annotated[
+    list[str],
+    Field(min_length=1),
+    BeforeValidator(_as_list, json_schema_input_type=str | int | list[str | int]),
+]
 
 
 class Columns(Section):
     """Your column names, where they differ from dentflow's."""
 
     image: str | None = None
+    mask: str | None = None
     patient_id: str | None = None
     label: str | None = None
     center: str | None = None
     fold: str | None = None
     sample_id: str | None = None
+    sex: str | None = None
+    age: str | None = None
 
 
 class Phantoms(Section):
     """A generated cohort. Its results are labelled synthetic."""
 
-    kind: Literal["teeth"] = "teeth"
+    kind: Literal["teeth", "jaws"] = "teeth"
     patients: int = Field(120, ge=1, le=1_000_000)
     seed: Seed = 0
+
+
+class Radiomics(Section):
+    engine: Literal["dentflow", "pyradiomics"] = "dentflow"
+    parameters: UserPath | None = None
+    """A PyRadiomics parameter file. What it sets wins over the keys here."""
+    bin_count: int | None = Field(None, ge=2, le=4096)
+    """Grey levels in each region. 32, unless there is a `bin_width` or a parameter file."""
+    bin_width: PositiveFloat | None = None
+    spacing: Literal["common", "native"] | VoxelSize = "common"
+    """The voxel size (x, y, z) that volumes are resampled to; by default their commonest."""
+
+    @model_validator(mode="after")
+    def _one_way_to_bin(self) -> Self:
+        if self.bin_count and self.bin_width:
+            raise ValueError("give `bin_count` or `bin_width`, not both")
+        return self
 
 
 class Cohort(Section):
     manifest: UserPath | None = None
     """A table with one row for each image. Its paths start at its own folder."""
+    table: UserPath | None = None
+    """A table of ready features, in place of images."""
     phantoms: Phantoms | None = None
     columns: Columns = Columns()
     each_row_is_a_patient: bool = False
     """Allow a table with no patient column. Only true if no patient has two rows."""
+    clinical: list[str] = []
+    """Columns for a signature study's clinical arm and its Table 1."""
+    categorical: list[str] = []
+    """Clinical columns whose numbers are codes."""
+    ignore: list[str] = []
+    """Columns of a feature table that are no features."""
+    regions: dict[Name, Parts] = {}
+    """Each region's label values or segment names, as in `{maxilla: 1, both: [1, 2]}`."""
+    radiomics: Radiomics = Radiomics()
+    find_copies: bool = True
+    """Look for altered copies of radiographs. Identical ones are always found."""
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if (self.manifest is None) == (self.phantoms is None):
-            raise ValueError("give exactly one of `manifest` and `phantoms`")
+        if [self.manifest, self.table, self.phantoms].count(None) != 2:
+            raise ValueError("give exactly one of `manifest`, `table` and `phantoms`")
         return self
 
     @property
-    def column_names(self) -> dict[str, str]:
-        return self.columns.model_dump(exclude_none=True)
+    def is_table(self) -> bool:
+        return self.table is not None
+
+    @property
+    def source(self) -> Path | None:
+        return self.manifest or self.table
+
+    @property
+    def layout(self) -> Layout:
+        columns = self.columns.model_dump(exclude_none=True)
+        return Layout(
+            columns, self.each_row_is_a_patient, self.clinical, self.categorical, self.ignore
+        )

@@ -2,9 +2,9 @@
 
 import difflib
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from dentflow.config.root import Config
@@ -12,14 +12,20 @@ from dentflow.config.schema import keys_at
 from dentflow.errors import refuse
 from dentflow.yamlfile import read_yaml
 
+Parsed = TypeVar("Parsed", bound=BaseModel)
+
 
 def load_config(path: Path) -> Config:
     return parse_config(read_yaml(path), path)
 
 
 def parse_config(raw: dict[str, Any], path: Path) -> Config:
+    return validated(Config, raw, path, path.absolute().parent)
+
+
+def validated(section: type[Parsed], raw: dict[str, Any], subject: object, folder: Path) -> Parsed:
     try:
-        return Config.model_validate(raw, context={"folder": path.absolute().parent})
+        return section.model_validate(raw, context={"folder": folder})
     except ValidationError as error:
         # A study's settings are passed on to its models; name such a fault once, where it stands.
         faults = sorted(error.errors(), key=lambda fault: len(fault["loc"]))
@@ -27,13 +33,17 @@ def parse_config(raw: dict[str, Any], path: Path) -> Config:
         for fault in faults:
             same = (*fault["loc"][:2], *fault["loc"][-1:], fault["msg"], repr(fault["input"]))
             unique.setdefault(same, _describe(fault))
-        refuse(path, list(unique.values()))
+        refuse(subject, list(unique.values()))
         raise
 
 
 def _describe(fault: ErrorDetails) -> str:
     location = fault["loc"]
-    where = ".".join(map(str, location)) or "config"
+    # After a study's name, pydantic adds its kind.
+    shown = location[:2] + location[3:] if location[:1] == ("studies",) else location
+    where = ".".join(map(str, shown)) or "config"
+    if fault["type"].startswith("union_tag"):
+        return f"{where}: `kind` must be benchmark, fusion or signature"
     if fault["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
         known = keys_at(location[:-1])
         nearest = difflib.get_close_matches(str(location[-1]), known, n=1, cutoff=0.4)

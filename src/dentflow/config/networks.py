@@ -1,12 +1,13 @@
 """Studies that train networks."""
 
-from typing import Any, ClassVar, Literal, Self
+from itertools import combinations
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from dentflow.cnn.settings import Augmentation, NetworkSettings, Training
-from dentflow.config.base import Section, Seed, UserPath
-from dentflow.config.study import Study
+from dentflow.config.base import Section, Seed, UserPath, merged
+from dentflow.config.study import Comparison, Method, Study
 from dentflow.errors import quoted
 
 CROSS_CENTER_SEEDS = 3
@@ -47,19 +48,15 @@ class NetworkStudy(Study):
     bank_gb: float = Field(20, ge=0)
     """Most disk for one model's activation bank. A larger one is recomputed as needed."""
 
-    defaults: ClassVar[dict[str, Any]] = {}
-
-    @model_validator(mode="before")
     @classmethod
-    def _pass_settings_to_models(cls, raw: Any) -> Any:
-        if not isinstance(raw, dict):
-            return raw
-        raw = _merged(cls.defaults, raw)
+    def completed(cls, raw: dict[str, Any]) -> dict[str, Any]:
+        """The study's settings are passed on to its models."""
+        raw = super().completed(raw)
         if not isinstance(raw.get("models"), list):
             return raw
         shared = {key: raw[key] for key in ("image_size", "training", "augmentation") if key in raw}
         entries = [{"name": model} if isinstance(model, str) else model for model in raw["models"]]
-        return raw | {"models": [_merged(shared, entry) for entry in entries]}
+        return raw | {"models": [merged(shared, entry) for entry in entries]}
 
     @model_validator(mode="after")
     def _models_differ(self) -> Self:
@@ -85,6 +82,15 @@ class Benchmark(NetworkStudy):
     cross_center_seeds: list[Seed] | None = Field(None, min_length=1)
     """By default the top-level `seed` and the next two."""
 
+    @property
+    def headlines(self) -> list[Method]:
+        return [(self.models[0].title, "cnn", "plain")]
+
+    @property
+    def comparisons(self) -> list[Comparison]:
+        methods = [(model.title, "cnn", "plain") for model in self.models]
+        return [("models", first, second) for first, second in combinations(methods, 2)]
+
     def models_for(self, protocol: str) -> list[Model]:
         only_reference = protocol == "cross_center" and self.reference == "first"
         return self.models[:1] if only_reference else super().models_for(protocol)
@@ -95,9 +101,3 @@ class Benchmark(NetworkStudy):
         return list(
             dict.fromkeys(self.cross_center_seeds or range(seed, seed + CROSS_CENTER_SEEDS))
         )
-
-
-def _merged(base: Any, over: Any) -> Any:
-    if not (isinstance(base, dict) and isinstance(over, dict)):
-        return over
-    return base | {key: _merged(base.get(key), value) for key, value in over.items()}

@@ -1,16 +1,18 @@
 """The top level of the config."""
 
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from dentflow.config.base import Name, Section, Seed, UserPath
 from dentflow.config.cohorts import Cohort
+from dentflow.config.fusion import Fusion
 from dentflow.config.networks import Benchmark
+from dentflow.config.signature import Signature
 from dentflow.errors import quoted
 
-AnyStudy = Benchmark
+AnyStudy = Annotated[Benchmark | Fusion | Signature, Field(discriminator="kind")]
 _RESERVED_NAMES = {"assignments", "cohorts", "logs"}
 
 
@@ -34,4 +36,29 @@ class Config(Section):
                     f"study {name!r} uses the cohort {study.cohort!r}, "
                     f"but the cohorts are {quoted(self.cohorts)}"
                 )
+            if fault := _misfit(study, self.cohorts[study.cohort]):
+                raise ValueError(f"study {name!r}: {fault}")
         return self
+
+    def needs_of(self, cohort: str) -> tuple[list[int | str], bool]:
+        """The pixel stores that a cohort's studies read, and whether one needs its radiomics."""
+        sizes: set[int | str] = set()
+        studies = [study for study in self.studies.values() if study.cohort == cohort]
+        for study in studies:
+            if not isinstance(study, Signature):
+                sizes |= {model.image_size for model in study.models}
+            if isinstance(study, Fusion):
+                sizes.add("native")
+        return sorted(sizes, key=str), any(isinstance(study, Signature) for study in studies)
+
+
+def _misfit(study: AnyStudy, cohort: Cohort) -> str | None:
+    if not isinstance(study, Signature):
+        return (
+            f"a {study.kind} study needs images, not a feature table" if cohort.is_table else None
+        )
+    if cohort.is_table and study.selection.min_icc:
+        return "`min_icc` needs masks, which a feature table lacks"
+    if study.headline_arm != "radiomics" and not (cohort.clinical or cohort.categorical):
+        return f"the arm {study.headline_arm!r} needs `clinical` columns in its cohort"
+    return None

@@ -11,6 +11,7 @@ def config_schema() -> dict[str, Any]:
         models = definition.get("properties", {}).get("models")
         if models:  # a model may be given by its name alone
             models["items"] = {"anyOf": [{"type": "string"}, models["items"]]}
+    schema["$defs"]["Fusion"]["required"].remove("models")  # it has the published six
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 
 

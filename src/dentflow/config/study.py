@@ -1,13 +1,15 @@
 """The settings that every kind of study has."""
 
-from typing import Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from dentflow.config.base import Name, Section
+from dentflow.config.base import Name, Section, merged
 
 Protocol = Literal["internal", "cross_center", "holdout"]
 PROTOCOLS: tuple[Protocol, ...] = ("internal", "cross_center", "holdout")
+Method = tuple[str, str, str]  # model, arm and variant
+Comparison = tuple[str, Method, Method]  # with the family that Holm's correction covers
 
 
 class Study(Section):
@@ -24,6 +26,36 @@ class Study(Section):
     """Patients keep their stored folds. Raise this number to split afresh."""
     bootstraps: int = Field(2000, ge=100, le=100_000)
     """Patient resamples behind each interval."""
+    leakage_probe: bool = False
+    """Also run the leaky protocol, and show the inflation beside the honest result."""
+
+    defaults: ClassVar[dict[str, Any]] = {}
+
+    @classmethod
+    def completed(cls, raw: dict[str, Any]) -> dict[str, Any]:
+        return merged(cls.defaults, raw)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _complete(cls, raw: Any) -> Any:
+        return cls.completed(raw) if isinstance(raw, dict) else raw
+
+    def split_settings(self, seed: int) -> dict[str, Any]:
+        own = self.model_dump(
+            include={"protocols", "folds", "holdout_fraction", "validation_fraction"}
+        )
+        # Only networks stop early, so only their studies set patients aside for it.
+        probe = self.leakage_probe and "validation_fraction" in own
+        return {"validation_fraction": 0, **own, "salt": f"{seed}/{self.resplit}", "probe": probe}
+
+    @property
+    def headlines(self) -> list[Method]:
+        """Each arm's prespecified method. The report leads with the first."""
+        raise NotImplementedError
+
+    @property
+    def comparisons(self) -> list[Comparison]:
+        raise NotImplementedError
 
     @field_validator("protocols")
     @classmethod
@@ -31,7 +63,9 @@ class Study(Section):
         return [protocol for protocol in PROTOCOLS if protocol in protocols]
 
     @model_validator(mode="after")
-    def _sensitivity_needs_positive(self) -> Self:
+    def _settings_agree(self) -> Self:
         if self.target_sensitivity is not None and self.positive is None:
             raise ValueError("`target_sensitivity` needs a `positive` class")
+        if self.leakage_probe and "internal" not in self.protocols:
+            raise ValueError("`leakage_probe` needs the `internal` protocol to compare with")
         return self

@@ -7,7 +7,8 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from dentflow.evaluation.confusion import defined_mean
-from dentflow.evaluation.metrics import MetricValues, Task, compute_metrics
+from dentflow.evaluation.metrics import MetricValues, compute_metrics
+from dentflow.evaluation.task import Task
 
 _WEIGHTS_PER_PASS = 2_000_000
 

@@ -25,6 +25,10 @@ class Calibration:
         found = self.probabilities(logits)[:, POSITIVE] >= self.threshold
         return found.astype(np.int64)
 
+    def explained(self, logits: np.ndarray) -> np.ndarray:
+        """The class that explanations are about: the positive one, or else the call."""
+        return self.decide(logits) if self.threshold is None else np.full(len(logits), POSITIVE)
+
 
 def fit_calibration(
     logits: np.ndarray,

@@ -1,18 +1,22 @@
 """Marking the headline rows, by a rule that never looks at a test score."""
 
+from collections.abc import Sequence
+
 import pandas as pd
+
+from dentflow.evaluation.predictions import METHOD
 
 
 def mark_headline(
-    predictions: pd.DataFrame, model: str, history: pd.DataFrame | None = None
+    predictions: pd.DataFrame, named: Sequence[Sequence[str]], history: pd.DataFrame | None = None
 ) -> pd.Series:
-    """The named model; or, given training histories, each centre's best on validation patients."""
-    chosen = pd.Series(model, index=predictions.index)
+    """The named methods; or, given histories, each centre's best on its validation patients."""
+    methods = pd.MultiIndex.from_frame(predictions[METHOD])
+    marked = pd.Series(methods.isin([tuple(method) for method in named]), predictions.index)
     if history is not None:
         kept = history[history["kept"] & (history["protocol"] == "cross_center")]
         for fold, runs in kept.groupby("fold"):
             best = runs.groupby("model", sort=False)["validation_macro_f1"].mean().idxmax()
-            chosen[(predictions["protocol"] == "cross_center") & (predictions["fold"] == fold)] = (
-                best
-            )
-    return predictions["model"] == chosen
+            there = (predictions["protocol"] == "cross_center") & (predictions["fold"] == fold)
+            marked[there] = predictions.loc[there, "model"] == best
+    return marked

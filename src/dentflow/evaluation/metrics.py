@@ -3,8 +3,6 @@
 A bootstrap replicate is a weighting, so one pass gives the estimate and its whole interval.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import sparse
 
@@ -17,20 +15,11 @@ from dentflow.evaluation.confusion import (
     macro_f1,
     ratio,
 )
+from dentflow.evaluation.task import Task
 
 OVERALL = ""  # the class of a metric that covers all classes
 MetricValues = dict[tuple[str, str], np.ndarray]
 _SMALLEST_PROBABILITY = np.finfo(float).eps
-
-
-@dataclass(frozen=True)
-class Task:
-    classes: list[str]
-    binary: bool = False  # whether the last class was named as the positive one
-
-    @property
-    def primary_metric(self) -> str:
-        return "auc" if self.binary else "macro_f1"
 
 
 def compute_metrics(
@@ -77,6 +66,13 @@ def compute_metrics(
         for name, values in per_class.items()
         for index, label in enumerate(task.classes)
     }
+
+
+def auc(labels: np.ndarray, probabilities: np.ndarray) -> float:
+    """The AUC alone: each class against the rest, averaged."""
+    once = np.ones((len(labels), 1))
+    areas = [_areas(own, labels == index, once)[0][0] for index, own in enumerate(probabilities.T)]
+    return float(defined_mean(np.array(areas)))
 
 
 def _matthews(matrix: np.ndarray) -> np.ndarray:

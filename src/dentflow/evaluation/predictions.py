@@ -7,7 +7,8 @@ import pandas as pd
 
 from dentflow.evaluation.calibration import Calibration
 
-KEY = ["protocol", "model", "arm", "variant", "fold", "seed", "sample_id"]
+METHOD = ["model", "arm", "variant"]
+KEY = ["protocol", *METHOD, "fold", "seed", "sample_id"]
 
 
 def prediction_rows(
@@ -20,11 +21,15 @@ def prediction_rows(
     return rows
 
 
+def of_method(predictions: pd.DataFrame, protocol: str, method: Sequence[str]) -> pd.DataFrame:
+    return predictions[(predictions[["protocol", *METHOD]] == [protocol, *method]).all(axis=1)]
+
+
 def join_labels(rows: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
-    """Join on the sample ID. The rows have the KEY columns and `headline`."""
+    """Join on the sample ID."""
     truth = samples[["sample_id", "patient_id", "group", "label"]]
     table = rows.merge(truth, how="left", validate="many_to_one")
-    if table["label"].isna().any() or table.duplicated(KEY).any():
+    if table["label"].isna().any() or table.filter(KEY).duplicated().any():
         raise RuntimeError("the folds' predictions do not match the cohort")
     leading = [*KEY, "headline", "patient_id", "group", "label", "predicted"]
-    return table[leading + [column for column in table.columns if column not in leading]]
+    return pd.concat([table.filter(leading), table.drop(columns=leading, errors="ignore")], axis=1)

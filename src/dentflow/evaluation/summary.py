@@ -1,8 +1,8 @@
 """A study's result tables, from its predictions alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,17 +10,18 @@ import pandas as pd
 
 from dentflow.evaluation.bootstrap import (
     PatientBootstrap,
-    holm,
     percentile_interval,
     probability_columns,
     t_interval,
-    two_sided_p,
 )
-from dentflow.evaluation.metrics import OVERALL, MetricValues, Task
+from dentflow.evaluation.comparisons import Method, compare
+from dentflow.evaluation.metrics import OVERALL, MetricValues
+from dentflow.evaluation.predictions import METHOD
+from dentflow.evaluation.task import Task
 
-METHOD = ["model", "arm", "variant"]
 INTERVAL = ["estimate", "low", "high"]
 Row = dict[str, Any]
+_shared_bootstrap = cache(PatientBootstrap)
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,9 @@ class Evaluation:
     replicates: int = 2000
     seed: int = 0
 
-    def tables(self, predictions: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    def tables(
+        self, predictions: pd.DataFrame, pairs: Sequence[tuple[str, Method, Method]] = ()
+    ) -> dict[str, pd.DataFrame]:
         runs = self.run_metrics(predictions)
         metrics: list[Row] = []
         baseline: list[Row] = []
@@ -42,7 +45,15 @@ class Evaluation:
                 metrics += self._scopes(own, pooled[method], runs)
             majority = bootstrap.metrics(self._majority_guess(rows), self.task)
             baseline += _interval_rows(majority, protocol=protocol)
-            comparisons.append(self._comparisons(str(protocol), pooled))
+            primary = self.task.primary_metric
+            single = runs[
+                (runs["protocol"] == protocol)
+                & (runs["metric"] == primary)
+                & (runs["class"] == OVERALL)
+            ]
+            by_fold = single.groupby([*METHOD, "fold"])["estimate"].mean()
+            replicates = {method: values[primary, OVERALL] for method, values in pooled.items()}
+            comparisons.append(compare(pairs, replicates, by_fold, rows, primary))
         return {
             "metrics": pd.DataFrame(metrics),
             "run_metrics": runs,
@@ -64,7 +75,7 @@ class Evaluation:
         return pd.DataFrame(records, columns=[*key, "metric", "class", "estimate"])
 
     def _bootstrap(self, rows: pd.DataFrame) -> PatientBootstrap:
-        return PatientBootstrap(rows["group"], self.replicates, self.seed)
+        return _shared_bootstrap(frozenset(rows["group"]), self.replicates, self.seed)
 
     def _scopes(
         self, rows: pd.DataFrame, pooled: MetricValues, runs: pd.DataFrame
@@ -91,19 +102,6 @@ class Evaluation:
         shares = guess["label"].value_counts(normalize=True).reindex(self.task.classes).fillna(0)
         columns = dict(zip(probability_columns(self.task), shares, strict=True))
         return guess.assign(predicted=shares.idxmax(), **columns)
-
-    def _comparisons(self, protocol: str, pooled: dict[Any, MetricValues]) -> pd.DataFrame:
-        """All pairs of methods on the primary metric, with Holm's correction over the pairs."""
-        metric = self.task.primary_metric
-        records = []
-        for first, second in combinations(pooled, 2):
-            difference = pooled[first][metric, OVERALL] - pooled[second][metric, OVERALL]
-            interval = percentile_interval(difference).values()
-            records.append((protocol, *first, *second, metric, *interval, two_sided_p(difference)))
-        names = ["protocol", *METHOD, *(f"other_{part}" for part in METHOD), "metric"]
-        table = pd.DataFrame(records, columns=[*names, *INTERVAL, "p"])
-        table = table.astype(dict.fromkeys(names, str) | dict.fromkeys([*INTERVAL, "p"], float))
-        return table.assign(p_holm=holm(table["p"].to_numpy()))
 
     def _gaps(self, headline: pd.DataFrame) -> pd.DataFrame:
         """Internal minus cross-centre: against all internal patients, and against the same ones."""

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from dentflow.errors import InputError
+from dentflow.images.formats import is_dicom
 
 MAX_PIXELS = 80_000_000
 _PICTURE_FORMATS = ("PNG", "JPEG", "TIFF", "BMP")
@@ -14,7 +15,7 @@ _NATIVE_MODES = {"L", "I", "F", "I;16", "I;16L", "I;16B", "I;16N"}
 _TIFF_PHOTOMETRIC, _TIFF_WHITE_IS_ZERO = 262, 0
 
 
-def read_radiograph(path: str | PathLike[str]) -> np.ndarray:
+def read_radiograph(path: str | PathLike[str], refuse_blank: bool = False) -> np.ndarray:
     """Return the image as a 2D array: upright, bone bright, at its native depth."""
     path = Path(path)
     try:
@@ -27,12 +28,9 @@ def read_radiograph(path: str | PathLike[str]) -> np.ndarray:
         raise InputError(f"{path} cannot be read: {error}") from error
     if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
         raise InputError(f"{path} holds pixels that are not finite numbers")
+    if refuse_blank and pixels.min() == pixels.max():
+        raise InputError(f"{path} is blank")
     return pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
-
-
-def is_dicom(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(132)[128:] == b"DICM" or path.suffix.lower() == ".dcm"
 
 
 def _check_extent(width: int, height: int, frames: int) -> None:

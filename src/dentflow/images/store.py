@@ -1,4 +1,4 @@
-"""Radiographs prepared for networks, stored by content so that each is decoded once."""
+"""Prepared copies of radiographs, stored by content so that each is decoded once."""
 
 import hashlib
 from collections.abc import Sequence
@@ -13,6 +13,8 @@ from dentflow.files import atomic
 SCALING_RULE = (
     "each image is scaled from its own 0.1st to its 99.9th percentile, and resized to a square"
 )
+NATIVE, THUMBNAIL = "native", "thumbnail"  # stores besides those of a network's size
+_THUMBNAIL_SIDE = 256
 _PERCENTILES = (0.1, 99.9)
 _PERCENTILE_GRID = 256
 _WHITE = np.iinfo(np.uint16).max
@@ -25,32 +27,67 @@ def content_key(pixels: np.ndarray) -> str:
     return digest.hexdigest()[:32]
 
 
-def prepare(pixels: np.ndarray, size: int) -> np.ndarray:
-    """Apply SCALING_RULE. It makes 8, 12 and 16 bits look alike, and ignores hot pixels."""
+def scaled(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
+    """Resized, and in 0..1. It makes 8, 12 and 16 bits look alike, and ignores hot pixels."""
     step = max(1, min(pixels.shape) // _PERCENTILE_GRID)
     black, white = np.percentile(pixels[::step, ::step], _PERCENTILES)
     if black == white:
         black, white = float(pixels.min()), float(pixels.max())
-    scaled = (pixels.astype(np.float32) - np.float32(black)) / np.float32(white - black)
-    image = Image.fromarray(scaled.clip(0, 1, out=scaled))
-    resized = np.asarray(image.resize((size, size), Image.Resampling.BILINEAR))
-    return np.rint(resized * _WHITE).astype(np.uint16)
+    shares = (pixels.astype(np.float32) - np.float32(black)) / np.float32(white - black or 1)
+    image = Image.fromarray(shares.clip(0, 1, out=shares))
+    return np.asarray(image.resize((width, height), Image.Resampling.BILINEAR))
+
+
+def prepare(pixels: np.ndarray, size: int) -> np.ndarray:
+    """Apply SCALING_RULE."""
+    return np.rint(scaled(pixels, size, size) * _WHITE).astype(np.uint16)
+
+
+def network_input(prepared: Sequence[np.ndarray]) -> np.ndarray:
+    """Prepared images as float32 in 0..1, with shape (images, size, size)."""
+    return np.stack(prepared).astype(np.float32) / _WHITE
+
+
+def thumbnail(pixels: np.ndarray) -> np.ndarray:
+    """Eight bits, in the image's own proportions and of a fixed area."""
+    height, width = np.ceil(np.multiply(pixels.shape, _THUMBNAIL_SIDE / pixels.size**0.5))
+    step = max(1, int(pixels.size**0.5 / (3 * _THUMBNAIL_SIDE)))
+    if step > 1:
+        pixels = np.asarray(Image.fromarray(pixels.astype(np.float32)).reduce(step))
+    sides = (min(int(side), 8 * _THUMBNAIL_SIDE) for side in (width, height))
+    return np.rint(scaled(pixels, *sides) * 255).astype(np.uint8)
 
 
 @dataclass(frozen=True)
 class PixelStore:
-    """The prepared images of one cohort at one size."""
+    """One cohort's images at one size, as thumbnails, or as they were decoded."""
 
     root: Path
-    size: int
+    size: int | str
 
     def path(self, key: str) -> Path:
         return self.root / str(self.size) / f"{key}.npy"
 
     def add(self, key: str, pixels: np.ndarray) -> None:
+        if isinstance(self.size, int):
+            pixels = prepare(pixels, self.size)
+        elif self.size == THUMBNAIL:
+            pixels = thumbnail(pixels)
         with atomic(self.path(key)) as temporary:
-            np.save(temporary, prepare(pixels, self.size))
+            np.save(temporary, pixels)
+
+    def load(self, key: str) -> np.ndarray:
+        return np.load(self.path(key))
 
     def read(self, keys: Sequence[str]) -> np.ndarray:
-        """Images as float32 in 0..1, with shape (images, size, size)."""
-        return np.stack([np.load(self.path(key)) for key in keys]).astype(np.float32) / _WHITE
+        return network_input([self.load(key) for key in keys])
+
+
+class HeldPixels:
+    """A few decoded images in memory, read like a store."""
+
+    def __init__(self, images: dict[str, np.ndarray], size: int) -> None:
+        self.prepared = {key: prepare(pixels, size) for key, pixels in images.items()}
+
+    def read(self, keys: Sequence[str]) -> np.ndarray:
+        return network_input([self.prepared[key] for key in keys])

@@ -10,10 +10,10 @@ import numpy as np
 import SimpleITK as sitk
 
 from dentflow.errors import InputError, quoted
-from dentflow.images.radiograph import is_dicom, read_radiograph
+from dentflow.images.formats import is_volume
+from dentflow.images.radiograph import read_radiograph
 
 MAX_VOXELS = 2_000_000_000
-_VOLUME_SUFFIXES = (".nii", ".nii.gz", ".nrrd", ".nhdr", ".mha", ".mhd")
 _SLICE_GAP_TOLERANCE = 0.1
 
 
@@ -41,21 +41,12 @@ def read_scan(path: Path) -> sitk.Image:
     try:
         if path.is_dir():
             return _read_series(path)
-        if path.name.lower().endswith(_VOLUME_SUFFIXES) or _is_multiframe(path):
+        if is_volume(path):
             return _read_file(path)
     except (RuntimeError, OSError, EOFError) as error:
         reason = re.sub(r"^.*(?:ERROR|Error): *(?:\w+\(0x\w+\): *)?", "", str(error), flags=re.S)
         raise InputError(f"{path} cannot be read: {' '.join(reason.split())}") from None
     return sitk.GetImageFromArray(read_radiograph(path))
-
-
-def _is_multiframe(path: Path) -> bool:
-    import pydicom
-
-    if not is_dicom(path):
-        return False
-    header = pydicom.dcmread(path, stop_before_pixels=True, force=True)
-    return int(header.get("NumberOfFrames") or 1) > 1
 
 
 def _read_file(path: Path) -> sitk.Image:

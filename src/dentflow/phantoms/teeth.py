@@ -1,14 +1,15 @@
 """Radiograph-like pictures of single teeth: four classes, two centres, several teeth a patient."""
 
-import csv
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from PIL import Image
 from scipy.ndimage import gaussian_filter, zoom
 
 from dentflow.files import atomic
+from dentflow.results import write_csv
 
 CLASS_SHARES = {"Healthy": 0.33, "Caries": 0.2, "Crowned": 0.19, "Root Canal": 0.28}
 
@@ -92,6 +93,8 @@ def write_tooth_cohort(
                 image.save(temporary, compress_level=1)
             rows.append((name, patient, label, center, "true"))
     manifest = folder / "manifest.csv"
-    with atomic(manifest) as temporary, temporary.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([("image", "patient_id", "label", "center", "synthetic"), *rows])
+    write_csv(
+        pd.DataFrame(rows, columns=["image", "patient_id", "label", "center", "synthetic"]),
+        manifest,
+    )
     return manifest

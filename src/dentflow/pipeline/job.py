@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import platform
 import resource
 import sys
 import time
@@ -14,6 +15,11 @@ import psutil
 from dentflow.console import run_plainly
 from dentflow.files import write_json
 
+_PACKAGES = (
+    *("dentflow", "numpy", "pandas", "scipy", "PIL", "pydicom", "cv2", "SimpleITK", "numba"),
+    *("radiomics", "torch", "timm", "sklearn", "imblearn", "xgboost", "shap", "matplotlib"),
+)
+
 
 def run_job(main: Callable[..., None]) -> None:
     context, settings = (json.loads(argument) for argument in sys.argv[1:3])
@@ -21,7 +27,8 @@ def run_job(main: Callable[..., None]) -> None:
     offered = context | settings | files
     wanted = inspect.signature(main).parameters
     run_plainly(lambda: main(**{name: offered[name] for name in wanted if name in offered}))
-    write_json(Path(sys.argv[3]).with_suffix(".json"), _record(settings))
+    record = _record(settings) | {"outputs": context["outputs"]}
+    write_json(Path(sys.argv[3]).with_suffix(".json"), record)
 
 
 def _record(settings: dict[str, Any]) -> dict[str, Any]:
@@ -33,7 +40,15 @@ def _record(settings: dict[str, Any]) -> dict[str, Any]:
         "code": settings["code"],
         "seconds": time.time() - psutil.Process().create_time(),
         "peak_mb": max(usage.ru_maxrss for usage in usages) / unit,
+        "device": _device(),
+        "packages": {"python": platform.python_version()}
+        | {name: str(sys.modules[name].__version__) for name in _PACKAGES if name in sys.modules},
     }
+
+
+def _device() -> str:
+    torch: Any = sys.modules.get("torch")
+    return torch.cuda.get_device_name() if torch and torch.cuda.is_initialized() else "cpu"
 
 
 def _as_paths(value: Any) -> Path | list[Path]:

@@ -8,7 +8,10 @@ from typing import Any
 from dentflow.files import read_json, write_json
 
 
-def record_look(folder: Path, model: str, seed: int) -> None:
+def record_look(folder: Path, run: dict[str, Any]) -> None:
+    if run["protocol"] != "holdout":
+        return
+    model, seed = run["model"], run["seed"]
     # A file for each look: jobs on several machines cannot safely append to one.
     time = datetime.now(UTC).isoformat(timespec="seconds")
     write_json(folder / f"{uuid.uuid4().hex}.json", {"time": time, "model": model, "seed": seed})

@@ -27,9 +27,9 @@ def write_fold_files(
     """Return each protocol's folds. Test labels are in no file, so no fold's job can see them."""
     samples = samples.assign(label=samples["label"].map(classes.index))
     folds: dict[str, list[str]] = {}
-    for (protocol, fold), rows in splits.merge(samples.drop(columns="fold")).groupby(
-        ["protocol", "fold"], sort=False
-    ):
+    for (protocol, fold), rows in splits.merge(
+        samples.drop(columns="fold"), on="sample_id"
+    ).groupby(["protocol", "fold"], sort=False):
         folds.setdefault(protocol, []).append(fold)
         fit: dict[str, Any] = {"classes": classes}
         for role in ("train", "validation"):
@@ -42,4 +42,5 @@ def write_fold_files(
 
 
 def _listing(rows: pd.DataFrame, columns: list[str]) -> dict[str, list[Any]]:
-    return rows.sort_values("sample_id")[["sample_id", *columns]].to_dict("list")
+    """A signature study's rows also have `content`, which stands for their feature values."""
+    return rows.sort_values("sample_id").filter(["sample_id", *columns, "content"]).to_dict("list")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import SimpleITK as sitk
@@ -12,7 +12,7 @@ from dentflow.errors import InputError
 from dentflow.images.geometry import align_mask
 from dentflow.images.masks import binary_mask
 from dentflow.radiomics.engine import compute_features
-from dentflow.radiomics.parameters import RawParameters, parse_parameters
+from dentflow.radiomics.parameters import RawParameters, parse_parameters, with_defaults
 from dentflow.radiomics.reference import pyradiomics_features
 from dentflow.radiomics.region import bounding_box
 from dentflow.yamlfile import read_yaml
@@ -51,21 +51,6 @@ def extract(
     if engine != "dentflow":
         raise InputError(f"engine must be 'dentflow' or 'pyradiomics', not {engine!r}")
     return compute_features(image, mask, parse_parameters(raw))
-
-
-def with_defaults(
-    raw: RawParameters, bin_width: float, bin_count: int | None, classes: Iterable[str] | None
-) -> RawParameters:
-    setting: dict[str, Any] = dict(raw.get("setting") or {})
-    if "binWidth" not in setting and "binCount" not in setting:
-        setting |= (
-            {"binWidth": float(bin_width)} if bin_count is None else {"binCount": int(bin_count)}
-        )
-    if classes is not None and not raw.get("featureClass"):
-        raw = raw | {
-            "featureClass": dict.fromkeys([classes] if isinstance(classes, str) else classes)
-        }
-    return raw | {"setting": setting}
 
 
 def _cropped(image: Picture, mask: Picture) -> tuple[Picture, Picture]:

@@ -1,6 +1,7 @@
 """PyRadiomics' parameter files. Whatever the engine lacks is refused by name."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
@@ -77,6 +78,21 @@ class Parameters:
     def needs_only_the_region(self) -> bool:
         changed = self.settings.normalize or self.settings.resampledPixelSpacing is not None
         return list(self.image_types) == ["Original"] and not changed
+
+
+def with_defaults(
+    raw: RawParameters, bin_width: float, bin_count: int | None, classes: Iterable[str] | None
+) -> RawParameters:
+    setting: dict[str, Any] = dict(raw.get("setting") or {})
+    if "binWidth" not in setting and "binCount" not in setting:
+        setting |= (
+            {"binWidth": float(bin_width)} if bin_count is None else {"binCount": int(bin_count)}
+        )
+    if classes is not None and not raw.get("featureClass"):
+        raw = raw | {
+            "featureClass": dict.fromkeys([classes] if isinstance(classes, str) else classes)
+        }
+    return raw | {"setting": setting}
 
 
 def parse_parameters(raw: RawParameters) -> Parameters:

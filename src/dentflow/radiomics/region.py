@@ -61,7 +61,7 @@ class Region:
         if dimensions == 0:
             raise UnusableMask("one_voxel", "the mask holds a single voxel")
         if dimensions < least_dimensions:
-            message = f"the mask spans {dimensions} dimensions; minimumROIDimensions is {least_dimensions}"
+            message = f"the mask is {dimensions}D; minimumROIDimensions is {least_dimensions}"
             raise UnusableMask("too_thin", message)
         if more_voxels_than is not None and self.voxels <= more_voxels_than:
             message = f"the mask holds {self.voxels} voxels; minimumROISize is {more_voxels_than}"

@@ -1,4 +1,4 @@
-"""GLRLM, GLSZM and GLDM. Each counts things by grey level and size, so they share their formulas."""
+"""GLRLM, GLSZM and GLDM. Each counts things by grey level and size, so they share formulas."""
 
 import numpy as np
 

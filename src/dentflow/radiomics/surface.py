@@ -103,7 +103,7 @@ def _march(mask: Array) -> tuple[Array, Array, Array, Array]:
 
 @njit(cache=True, nogil=True)
 def _widest_in_planes(ends: Array, row_size: float, end_size: float) -> tuple[float, Array]:
-    """The longest chord in any plane of `ends` (side, plane, row), and each plane's hull corners."""
+    """The longest chord in any plane of `ends` (side, plane, row), and each plane's hull."""
     _, planes, rows = ends.shape
     corners = np.zeros(ends.shape, np.bool_)
     row_of, end_of = np.empty(2 * rows, np.int64), np.empty(2 * rows, np.int64)

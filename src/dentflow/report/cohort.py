@@ -2,11 +2,15 @@
 
 import pandas as pd
 
-from dentflow.report.page import Page
+from dentflow.images.store import THUMBNAIL, PixelStore
+from dentflow.radiomics.outcomes import outcome_notes
+from dentflow.report.page import Case, Page
+from dentflow.report.pictures import picture_address
 from dentflow.report.results import StudyResults
 from dentflow.report.words import PROTOCOL_NAMES, cases
 
 _NOTES_UNFOLDED = 6
+_PAIRS_PICTURED = 12
 
 
 def cohort_section(page: Page, results: StudyResults) -> None:
@@ -45,5 +49,59 @@ def cohort_section(page: Page, results: StudyResults) -> None:
         )
     ]
     page.table("folds", pd.DataFrame(sizes), "The size of each fold", folded=True)
-    many = len(results.notes) > _NOTES_UNFOLDED
-    page.bullets(results.notes, f"{len(results.notes)} notes on the data" if many else None)
+    notes = results.notes
+    if results.study.kind == "signature":
+        notes += outcome_notes(results.cohort_table("features"))
+    page.bullets(notes, f"{len(notes)} notes on the data" if len(notes) > _NOTES_UNFOLDED else None)
+
+
+def duplicates_section(page: Page, results: StudyResults) -> None:
+    pairs = results.cohort_table("duplicates").sort_values("agreement")
+    pictured = "fingerprint" in results.samples
+    page.section("Copies")
+    if pairs.empty:
+        altered = ", even turned, mirrored or re-exposed" * (
+            pictured and results.cohort.find_copies
+        )
+        page.text(f"No case is a copy of another{altered}.")
+        return
+    page.text(
+        f"{len(pairs)} pairs of cases are copies. Their patients count as one in every split."
+    )
+    columns = [
+        "sample_id",
+        "other_sample_id",
+        "patient_id",
+        "other_patient_id",
+        "label",
+        "other_label",
+    ]
+    table = pairs[columns].assign(
+        agreement=pairs["agreement"].round(2),
+        conflict=pairs["conflict"].map({True: "yes", False: ""}),
+    )
+    table.columns = [
+        "Case",
+        "Its copy",
+        "Patient",
+        "Its patient",
+        "Label",
+        "Its label",
+        "Agreement",
+        "Labels conflict",
+    ]
+    page.table("copies", table, "All pairs", folded=True)
+    if pictured:
+        thumbnails = PixelStore(results.cohort_folder / "pixels", THUMBNAIL)
+        page.text("The least certain pairs come first:")
+        page.cases(
+            Case(
+                f"{pair.sample_id} and {pair.other_sample_id}",
+                f"Patients {pair.patient_id} and {pair.other_patient_id}; agreement "
+                f"{pair.agreement:.2f}.",
+                [picture_address(thumbnails.load(key)) for key in (pair.key, pair.other_key)],
+                alarm=f"The labels conflict: “{pair.label}” and “{pair.other_label}”."
+                * pair.conflict,
+            )
+            for pair in pairs.head(_PAIRS_PICTURED).itertuples()
+        )

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from dentflow.evaluation.bootstrap import class_indices
 from dentflow.evaluation.confusion import confusion, ratio
-from dentflow.evaluation.metrics import Task
+from dentflow.evaluation.task import Task
 from dentflow.report.canvas import COLOURS, GREY, canvas, wrapped
 
 _RELIABILITY_BINS = 8

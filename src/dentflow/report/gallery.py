@@ -4,36 +4,42 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
 from matplotlib.figure import Figure
-from PIL import Image
 
+from dentflow.cnn.described import Described
 from dentflow.images.store import PixelStore
 from dentflow.report.canvas import canvas, wrapped
+from dentflow.report.pictures import overlay
+from dentflow.report.results import StudyResults
 
 _KINDS = ("Typical", "Random", "Confidently wrong")
 _PER_KIND = 2
-_TILE = 224
 
 
-def read_maps(paths: list[Path]) -> dict[str, np.ndarray]:
-    """Each test sample's maps, one for each class."""
+def read_maps(paths: list[Path], results: StudyResults) -> dict[str, np.ndarray]:
+    """Each sample's maps, one for each class, from the fold that tested it."""
     maps: dict[str, np.ndarray] = {}
-    for path in paths:
-        with np.load(path) as stored:
-            maps |= dict(zip(stored["sample_id"].tolist(), stored["maps"], strict=True))
+    tests = results.rows("splits", protocol=results.protocol, role="test").groupby(
+        "fold", sort=False
+    )
+    for path, (_, tested) in zip(paths, tests, strict=True):
+        described, sample_ids = Described.load(path)
+        own = dict(zip(sample_ids, described.maps, strict=True))
+        maps |= {sample: own[sample] for sample in tested["sample_id"]}
     return maps
 
 
-def overlay(image: np.ndarray, heat: np.ndarray, width: int, height: int) -> np.ndarray:
-    """An RGB tile of a 0..1 image in its own proportions, tinted where `heat` is high."""
-    size = tuple(max(1, round(_TILE * side / max(width, height))) for side in (width, height))
-    grey, heat = (
-        np.asarray(Image.fromarray(part.astype(np.float32)).resize(size)).clip(0, 1)[..., None]
-        for part in (image, heat)
+def with_confidence(
+    predictions: pd.DataFrame, samples: pd.DataFrame, classes: list[str]
+) -> pd.DataFrame:
+    """The first seed's rows, with their images' facts and the probability of the call."""
+    rows = predictions.drop_duplicates("sample_id").merge(
+        samples[["sample_id", "key", "width", "height"]]
     )
-    tint = 0.5 * heat
-    return grey * (1 - tint) + colormaps["inferno"](0.9 * heat[..., 0])[..., :3] * tint
+    called = rows["predicted"].map(classes.index).to_numpy()
+    return rows.assign(
+        confidence=rows[[f"p_{name}" for name in classes]].to_numpy()[rows.index, called]
+    )
 
 
 def pick_cases(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -54,11 +60,7 @@ def gallery(
     maps: dict[str, np.ndarray],
     pixels: PixelStore,
 ) -> Figure:
-    rows = predictions.drop_duplicates("sample_id").merge(
-        samples[["sample_id", "key", "width", "height"]]
-    )
-    called = rows["predicted"].map(classes.index).to_numpy()
-    rows["confidence"] = rows[[f"p_{name}" for name in classes]].to_numpy()[rows.index, called]
+    rows = with_confidence(predictions, samples, classes)
     columns = len(_KINDS) * _PER_KIND
     figure, panels = canvas(9.2, 0.2 + 2 * len(classes), len(classes), columns)
     for axes in panels:

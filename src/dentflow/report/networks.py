@@ -1,27 +1,30 @@
 """The sections on trained networks."""
 
+from dataclasses import asdict
 from pathlib import Path
 
 import pandas as pd
 
-from dentflow.images.store import SCALING_RULE, PixelStore
+from dentflow.images.store import PixelStore
 from dentflow.report.figures import learning_curves
 from dentflow.report.gallery import gallery, read_maps
 from dentflow.report.page import Page
 from dentflow.report.results import StudyResults
 
 
-def gradcam_section(
-    page: Page, results: StudyResults, map_files: list[Path], pixels: PixelStore
-) -> None:
-    model, maps = results.settings["models"][0], read_maps(map_files)
-    title = model["alias"] or model["name"]
+def network_pixels(results: StudyResults) -> PixelStore:
+    return PixelStore(results.cohort_folder / "pixels", results.study.models[0].image_size)
+
+
+def gradcam_section(page: Page, results: StudyResults, map_files: list[Path]) -> None:
+    maps, pixels = read_maps(map_files, results), network_pixels(results)
+    title, _, variant = next(method for method in results.study.headlines if method[1] == "cnn")
     *_, height, width = next(iter(maps.values())).shape
     page.section("Where the network looked")
     if height == 0:
         page.text(f"{title} has no convolutional feature map, so Grad-CAM does not apply.")
         return
-    rows = results.predictions(model=title, arm="cnn")
+    rows = results.predictions(arm="cnn", variant=variant)
     page.figure(
         "gradcam",
         gallery(rows, results.samples, results.task.classes, maps, pixels),
@@ -43,11 +46,10 @@ def training_section(page: Page, results: StudyResults) -> None:
         "Validation patients are set aside within the training part; they are not test patients.",
     )
     columns = {
-        model["alias"] or model["name"]: {"image_size": model["image_size"]}
-        | model["training"]
-        | model["augmentation"]
-        for model in results.settings["models"]
+        model.title: {"image_size": model.image_size}
+        | asdict(model.training)
+        | asdict(model.augmentation)
+        for model in results.study.models
     }
     table = pd.DataFrame(columns, dtype=object).rename_axis("Setting").reset_index()
     page.table("settings", table, "The settings of each network", folded=True)
-    page.text(f"Before a network sees it, {SCALING_RULE}.")

@@ -2,15 +2,18 @@
 
 import base64
 import io
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader
-from matplotlib.figure import Figure
 
 from dentflow.files import write_text
+
+if TYPE_CHECKING:  # `predict` draws no figure, and starts sooner without it
+    from matplotlib.figure import Figure
 
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).parent / "templates"),
@@ -19,6 +22,15 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _DPI = 150
+
+
+@dataclass(frozen=True)
+class Case:
+    title: str
+    text: str
+    pictures: list[str]
+    waterfall: dict[str, Any] | None = None
+    alarm: str = ""
 
 
 @dataclass
@@ -32,7 +44,7 @@ class Page:
         self.blocks.append({"kind": "section", "text": title})
 
     def text(self, text: str, kind: str = "paragraph") -> None:
-        """`kind` is paragraph, lead or alarm."""
+        """`kind` is paragraph, quiet, lead or alarm."""
         self.blocks.append({"kind": kind, "text": text})
 
     def bullets(self, lines: list[str], folded_under: str | None = None) -> None:
@@ -43,11 +55,17 @@ class Page:
         """A flow chart: each step, with what leaves the flow after it."""
         self.blocks.append({"kind": "flow", "steps": steps})
 
+    def link(self, text: str, address: str) -> None:
+        self.blocks.append({"kind": "link", "text": text, "address": address})
+
+    def cases(self, cases: Iterable[Case]) -> None:
+        self.blocks.append({"kind": "cases", "cases": list(cases)})
+
     def table(self, name: str, table: pd.DataFrame, caption: str, folded: bool = False) -> None:
         block = {"name": name, "table": table, "caption": caption, "folded": folded}
         self.blocks.append({"kind": "table", **block})
 
-    def figure(self, name: str, figure: Figure, caption: str, photo: bool = False) -> None:
+    def figure(self, name: str, figure: "Figure", caption: str, photo: bool = False) -> None:
         kind, buffer = "jpeg" if photo else "png", io.BytesIO()
         figure.savefig(buffer, format=kind, dpi=_DPI)
         block = {"name": name, "figure": figure, "caption": caption}

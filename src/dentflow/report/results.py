@@ -1,4 +1,4 @@
-"""A study's stored results, as a report reads them."""
+"""Stored results, as a report reads them."""
 
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -7,31 +7,25 @@ from typing import Any
 
 import pandas as pd
 
-from dentflow.cohort.labels import study_labels
-from dentflow.evaluation.metrics import OVERALL, Task
-from dentflow.evaluation.summary import METHOD
+from dentflow.cohort.labels import labelled_samples
+from dentflow.config.cohorts import Cohort
+from dentflow.config.root import Config
+from dentflow.evaluation.metrics import OVERALL
+from dentflow.evaluation.predictions import METHOD
+from dentflow.evaluation.task import Task
 from dentflow.files import read_json
 from dentflow.pipeline.looks import read_looks
+from dentflow.report.words import method_name
 
 
 @dataclass(frozen=True, eq=False)
-class StudyResults:
-    folder: Path
-    settings: dict[str, Any]
-    task: Task
-    samples: pd.DataFrame
-    notes: list[str]
-    looks: list[dict[str, Any]]
+class Results:
+    """The tables in one folder. `protocol` and `lead` are what its report leads with."""
 
-    @classmethod
-    def load(
-        cls, folder: Path, samples: Path, notes: list[Path], looks: Path, settings: dict[str, Any]
-    ) -> "StudyResults":
-        table = pd.read_parquet(samples)
-        table["label"], classes = study_labels(table["label"], settings["positive"])
-        task = Task(classes, binary=settings["positive"] is not None)
-        lines = [line for path in notes for line in read_json(path)]
-        return cls(folder, settings, task, table, lines, read_looks(looks))
+    folder: Path
+    task: Task
+    protocol: str
+    lead: dict[str, str]
 
     @cache  # noqa: B019 - one instance lives as long as the job
     def table(self, name: str) -> pd.DataFrame:
@@ -43,27 +37,19 @@ class StudyResults:
             table = table[table[column] == value]
         return table
 
-    @property
-    def protocol(self) -> str:
-        """The protocol that the report leads with."""
-        return self.settings["protocols"][0]
+    def predictions(self, protocol: str | None = None, **method: str) -> pd.DataFrame:
+        """One method's rows; by default the lead's."""
+        return self.rows("predictions", protocol=protocol or self.protocol, **self.lead | method)
+
+    def score(self, metric: str, label: str = OVERALL, **where: Any) -> dict[str, float]:
+        """One estimate with its interval; by default the lead's, pooled."""
+        own = {"protocol": self.protocol, "scope": "pooled", **self.lead} | where
+        return self._scores[*(own[key] for key in ("protocol", "scope", *METHOD)), metric, label]
 
     @cached_property
-    def lead(self) -> dict[str, str]:
-        """The model, arm and variant that the report leads with."""
-        return (
-            self.rows("predictions", protocol=self.protocol, headline=True)
-            .iloc[0][METHOD]
-            .to_dict()
-        )
-
-    def predictions(self, protocol: str | None = None, **method: str) -> pd.DataFrame:
-        return self.rows("predictions", protocol=protocol or self.protocol, **(method or self.lead))
-
-    def score(self, metric: str, label: str = OVERALL, **where: Any) -> pd.Series:
-        """One row of the metrics table; by default the lead's, pooled."""
-        defaults = {"protocol": self.protocol, "scope": "pooled", **self.lead}
-        return self.rows("metrics", metric=metric, **{"class": label}, **(defaults | where)).iloc[0]
+    def _scores(self) -> dict[Any, Any]:
+        table = self.table("metrics").set_index(["protocol", "scope", *METHOD, "metric", "class"])
+        return table.to_dict("index")
 
     def baseline(self, metric: str, protocol: str | None = None) -> pd.Series:
         where = {"protocol": protocol or self.protocol, "metric": metric, "class": OVERALL}
@@ -75,5 +61,46 @@ class StudyResults:
 
     def name(self, method: Any, prefix: str = "") -> str:
         """A method's model, with its arm and variant where the study has several."""
-        parts = [p for p in METHOD if p == "model" or self.table("metrics")[p].nunique() > 1]
-        return " · ".join(method[prefix + part] for part in parts)
+        return method_name(
+            *(method[prefix + part] if part in self._told else "" for part in METHOD)
+        )
+
+    @cached_property
+    def _told(self) -> list[str]:
+        return [p for p in METHOD if p == "model" or self.table("metrics")[p].nunique() > 1]
+
+
+@dataclass(frozen=True, eq=False)
+class StudyResults(Results):
+    study: Any  # the settings that really ran
+    cohort: Cohort
+    cohort_folder: Path
+    samples: pd.DataFrame
+    provenance: dict[str, Any]
+
+    @classmethod
+    def load(cls, folder: Path) -> "StudyResults":
+        provenance = read_json(folder / "provenance.json")
+        config = Config.model_validate(provenance["config"])
+        study = config.studies[folder.name]
+        cohort_folder = folder.parent / "cohorts" / study.cohort
+        samples, task = labelled_samples(cohort_folder / "samples.parquet", study.positive)
+        lead = dict(zip(METHOD, study.headlines[0], strict=True))
+        cohort, protocol = config.cohorts[study.cohort], study.protocols[0]
+        return cls(folder, task, protocol, lead, study, cohort, cohort_folder, samples, provenance)
+
+    def cohort_table(self, name: str) -> pd.DataFrame:
+        return pd.read_parquet(self.cohort_folder / f"{name}.parquet")
+
+    @property
+    def synthetic(self) -> bool:
+        return bool(self.samples["synthetic"].any())
+
+    @property
+    def notes(self) -> list[str]:
+        of_cohort = read_json(self.cohort_folder / "ingested.json")["notes"]
+        return of_cohort + read_json(self.folder / "plan" / "notes.json")
+
+    @property
+    def looks(self) -> list[dict[str, Any]]:
+        return read_looks(self.folder.parent / "assignments" / self.folder.name / "holdout-looks")

@@ -1,5 +1,6 @@
 """How reports name and print things."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,18 @@ METRIC_NAMES = {
     "f1": "F1",
     "pr_auc": "PR-AUC",
 }
+KIND_NAMES = {
+    "benchmark": "A benchmark of neural networks",
+    "fusion": "A fusion of a neural network and radiomics",
+    "signature": "A radiomics signature",
+}
+ARM_NAMES = {
+    "cnn": "CNN alone",
+    "embedding": "embedding",
+    "radiomics": "radiomics",
+    "clinical": "clinical",
+    "fusion": "fusion",
+}
 PROTOCOL_NAMES = {
     "internal": "Cross-validation",
     "cross_center": "Across centres",
@@ -36,6 +49,9 @@ GLOSSARY = [
     "PR-AUC: precision averaged over all levels of recall.",
     "MCC: the correlation between calls and truth. 0 is guessing, 1 is perfect.",
     "Brier score: the mean squared error of the probabilities. Lower is better.",
+    "Radiomics: measures of a region's shape, brightness and texture.",
+    "Embedding: the numbers that a network reduces an image to, before it decides.",
+    "SHAP value: how far one feature moved one case's score from the usual.",
 ]
 
 
@@ -49,13 +65,29 @@ def interval(row: Any, digits: int = 3) -> str:
     return estimate if np.isnan(row["low"]) else f"{estimate}\n({low} to {high})"
 
 
-def sentence_interval(row: Any) -> str:
-    estimate, low, high = (number(row[key], 2) for key in ("estimate", "low", "high"))
+def sentence_interval(row: Any, digits: int = 2) -> str:
+    estimate, low, high = (number(row[key], digits) for key in ("estimate", "low", "high"))
     return f"{estimate} (95% interval {low} to {high})"
 
 
-def p_value(value: float) -> str:
-    return "<0.001" if value < 0.001 else number(value)
+def p_value(value: float, equals: str = "") -> str:
+    return "< 0.001" if value < 0.001 else equals + number(value)
+
+
+def verdict(comparison: Any) -> str:
+    if comparison["p_holm"] >= 0.05:
+        return "no clear difference"
+    return "better" if comparison["estimate"] > 0 else "worse"
+
+
+def method_name(model: str, arm: str, variant: str) -> str:
+    details = ", ".join(filter(None, [ARM_NAMES.get(arm, arm), variant]))
+    return f"{model} ({details})" if details else model
+
+
+def listed(items: Iterable[str]) -> str:
+    *first, last = items
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def cases(rows: Any) -> str:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from dentflow.errors import InputError, quoted
+from dentflow.errors import InputError, check_format, quoted
 from dentflow.files import read_json, update_json
-from dentflow.splits.balance import place_groups
+from dentflow.splits.balance import class_counts, place_groups
 
 FORMAT_VERSION = 1
 
@@ -31,8 +31,7 @@ class Assignments:
             raise InputError(
                 f"{path} is damaged ({error}). Restore it, or raise `resplit` to split afresh."
             ) from error
-        if version > FORMAT_VERSION:
-            raise InputError(f"{path} was written by a newer dentflow; upgrade to open it")
+        check_format(path, version, FORMAT_VERSION)
         return assignments
 
     def save(self, path: Path) -> None:
@@ -47,7 +46,7 @@ class Assignments:
         # Where a duplicate has joined patients of two parts, the side with fewer images moves.
         votes = samples.groupby([samples["group"], earlier.rename("part")]).size()
         settled = dict(votes.sort_values(kind="stable").index)
-        counts = samples.groupby(["group", "label"]).size().unstack(fill_value=0)
+        counts = class_counts(samples)
         parts = samples["group"].map(place_groups(counts, shares, settled, f"{salt}/{name}"))
 
         moved = sorted(set(samples.loc[earlier.notna() & (earlier != parts), "patient_id"]))

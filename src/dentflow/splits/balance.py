@@ -33,3 +33,13 @@ def place_groups(
         filled[best] += load
         placed[group] = parts[best]
     return placed
+
+
+def stratified_folds(samples: pd.DataFrame, folds: int, salt: str) -> pd.Series:
+    """Each row's fold, by `group` and `label`, for a split that is not stored."""
+    shares = {str(fold): 1 / folds for fold in range(folds)}
+    return samples["group"].map(place_groups(class_counts(samples), shares, {}, salt))
+
+
+def class_counts(samples: pd.DataFrame) -> pd.DataFrame:
+    return samples.groupby(["group", "label"]).size().unstack(fill_value=0)

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from dentflow.errors import quoted, refuse
+from dentflow.splits.protocols import PROBE
 
 _UNITS = {"patient_id": "patient", "group": "group", "key": "picture"}
 
@@ -10,6 +11,7 @@ _UNITS = {"patient_id": "patient", "group": "group", "key": "picture"}
 def check_no_leakage(splits: pd.DataFrame, samples: pd.DataFrame) -> None:
     """Refuse splits with a patient, a group of patients or a picture on two sides."""
     units = [column for column in _UNITS if column in samples]
+    splits = splits[splits["protocol"] != PROBE]
     rows = splits.merge(samples[["sample_id", *units]], on="sample_id", how="left")
     unknown = rows.loc[rows["patient_id"].isna(), "sample_id"].unique()
     problems = [f"sample {sample!r} is not in the cohort" for sample in unknown]

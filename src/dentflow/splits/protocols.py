@@ -7,9 +7,11 @@ import pandas as pd
 
 from dentflow.errors import InputError, quoted, refuse
 from dentflow.splits.assignments import Assignments
+from dentflow.splits.balance import stratified_folds
 
 HOLDOUT_FOLD = "0"
 FINAL, FINAL_FOLD = "final", "all"  # the fit on everyone outside the hold-out; it has no test
+PROBE = "probe"  # the leakage probe's split by image, which leaks on purpose
 _RESERVED_FOLDS = {"pooled", "mean"}  # scopes in the metrics table
 OuterFold = tuple[str, str, pd.DataFrame, pd.DataFrame]
 
@@ -21,6 +23,7 @@ class SplitSettings:
     validation_fraction: float = 0.15
     holdout_fraction: float = 0.2
     salt: str = "0"
+    probe: bool = False
 
 
 def make_splits(
@@ -48,7 +51,7 @@ def make_splits(
                 )
         if absent := classes - set(rest.loc[roles == "train", "label"]):
             problems.append(f"{where} has no training patient of class {quoted(sorted(absent))}")
-        if protocol != FINAL and (absent := classes - set(test["label"])):
+        if protocol in settings.protocols and (absent := classes - set(test["label"])):
             notes.append(
                 f"The test part of {where} has no image of class {quoted(sorted(absent))}, "
                 "so some of its metrics are undefined."
@@ -77,6 +80,12 @@ def _outer_folds(
         yield from _center_folds(development, notes)
     if "holdout" in settings.protocols:
         yield "holdout", HOLDOUT_FOLD, development, samples[held]
+    if settings.probe:
+        images = development["sample_id"]
+        strangers = development.assign(patient_id=images, group=images)
+        folds = stratified_folds(strangers, settings.folds, settings.salt)
+        for fold in sorted(set(folds)):
+            yield PROBE, fold, strangers[folds != fold], strangers[folds == fold]
     yield FINAL, FINAL_FOLD, development, development[:0]
 
 

@@ -1,0 +1,32 @@
+# Your site's settings. Nothing below this block names a partition or an account.
+default-resources:
+  slurm_partition: cpu
+  # slurm_account: my-project
+set-resources:
+  bank: &one_gpu
+    slurm_partition: gpu
+    gpu: 1
+  train: *one_gpu
+  score: *one_gpu
+  embed: *one_gpu
+jobs: 50
+
+executor: slurm
+software-deployment-method: conda
+config:
+  - require_gpu=true
+# A retry asks for twice the memory and time, and training goes on from its last epoch.
+retries: 2
+rerun-incomplete: true
+keep-going: true
+latency-wait: 60
+local-cores: 2
+# Steps of a few seconds run on the submitting machine. These short ones share a job per fold.
+groups:
+  - train=network
+  - score=network
+  - embed=network
+  - mask_features=fusion
+  - classify_fusion=fusion
+  - select=signature
+  - classify_signature=signature

@@ -1,0 +1,40 @@
+"""Dataclasses of arrays and plain values in a safetensors file, so that loading runs no code."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import safe_open
+from safetensors.numpy import save_file
+
+from dentflow.errors import check_format
+from dentflow.files import atomic
+
+FORMAT_VERSION = 1
+
+
+def save_parts(path: Path, **parts: Any) -> None:
+    arrays, header = {}, {}
+    for name, part in parts.items():
+        values = {field.name: getattr(part, field.name) for field in fields(part)}
+        own = {key: value for key, value in values.items() if isinstance(value, np.ndarray)}
+        arrays |= {f"{name}.{key}": np.ascontiguousarray(value) for key, value in own.items()}
+        plain = {key: value for key, value in values.items() if key not in own}
+        header[name] = {"type": type(part).__name__, "values": plain}
+    metadata = {"dentflow": json.dumps({"format": FORMAT_VERSION, "parts": header})}
+    with atomic(path) as temporary:
+        save_file(arrays, temporary, metadata)
+
+
+def load_parts(path: Path, types: Iterable[type]) -> dict[str, Any]:
+    known = {kind.__name__: kind for kind in types}
+    with safe_open(path, "np") as file:
+        header = json.loads(file.metadata()["dentflow"])
+        check_format(path, header["format"], FORMAT_VERSION)
+        for key in file.keys():  # noqa: SIM118 - it is no dict
+            name, field = key.split(".")
+            header["parts"][name]["values"][field] = file.get_tensor(key)
+    return {name: known[part["type"]](**part["values"]) for name, part in header["parts"].items()}

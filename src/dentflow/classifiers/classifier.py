@@ -1,0 +1,54 @@
+"""A fitted model with its preparation, and choosing among candidates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from dentflow.arrays import load_parts, save_parts
+from dentflow.classifiers.models import MODEL_TYPES, Model
+from dentflow.classifiers.preparation import Preparation
+from dentflow.evaluation.metrics import auc
+
+SHAP_COLUMNS = ["sample_id", "class", "feature", "value", "shap", "base", "unit"]
+
+
+@dataclass(frozen=True)
+class Classifier:
+    preparation: Preparation
+    model: Model
+
+    def logits(self, table: pd.DataFrame) -> np.ndarray:
+        return self.model.logits(self.preparation(table))
+
+    def explain(self, table: pd.DataFrame, classes: list[str], targets: np.ndarray) -> pd.DataFrame:
+        """SHAP values toward each case's target class, one row for each case and feature."""
+        prepared, names = self.preparation(table), self.preparation.names
+        if not prepared.size:
+            return pd.DataFrame(columns=SHAP_COLUMNS)
+        values, base = self.model.explain(prepared)
+        columns = (
+            table.index.repeat(len(names)),
+            np.array(classes)[targets].repeat(len(names)),
+            names * len(table),
+            self.preparation.in_own_units(prepared).ravel(),
+            values[np.arange(len(table)), :, targets].ravel().astype(float),
+            base[targets].repeat(len(names)).astype(float),
+            self.model.unit,
+        )
+        return pd.DataFrame(dict(zip(SHAP_COLUMNS, columns, strict=True)))
+
+    def save(self, path: Path) -> None:
+        save_parts(path, preparation=self.preparation, model=self.model)
+
+    @classmethod
+    def load(cls, path: Path) -> "Classifier":
+        return cls(**load_parts(path, [Preparation, *MODEL_TYPES]))
+
+
+def best_candidate(logits: Sequence[np.ndarray], labels: np.ndarray) -> int:
+    """The first with the highest AUC, on cases that none of them was fitted to."""
+    return int(np.argmax([auc(labels, softmax(own, axis=1)) for own in logits]))

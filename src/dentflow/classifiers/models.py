@@ -1,0 +1,152 @@
+"""Fitted models as plain arrays. The workflow predicts with these too, so a stored one agrees.
+
+`output` is what a model computes, one column a class; SHAP values add up to it.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+Explained = tuple[np.ndarray, np.ndarray]  # SHAP values (cases, features, classes); base (classes)
+_VOTE_FLOOR = 0.01
+_SHAP_ORDERINGS = 10
+
+
+def _against_zero(margin: np.ndarray) -> np.ndarray:
+    """A binary model's one margin, as the second of two columns."""
+    return np.stack([np.zeros_like(margin), margin], axis=-1)
+
+
+class Model:
+    unit: ClassVar[str] = "log-odds"
+
+    def output(self, cases: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def explain(self, cases: np.ndarray) -> Explained:
+        raise NotImplementedError
+
+    def logits(self, cases: np.ndarray) -> np.ndarray:
+        return self.output(cases)
+
+
+@dataclass(frozen=True)
+class Linear(Model):
+    weights: np.ndarray  # (features, classes)
+    bias: np.ndarray
+    centre: np.ndarray
+
+    def output(self, cases: np.ndarray) -> np.ndarray:
+        return cases @ self.weights + self.bias
+
+    def explain(self, cases: np.ndarray) -> Explained:
+        return (cases - self.centre)[..., None] * self.weights, self.output(self.centre)
+
+
+@dataclass(frozen=True)
+class Forest(Model):
+    """The nodes of all trees, end to end. A child's index counts from its tree's root."""
+
+    unit: ClassVar[str] = "share of votes"
+    roots: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+    feature: np.ndarray
+    threshold: np.ndarray
+    shares: np.ndarray
+    cover: np.ndarray
+
+    @classmethod
+    def of(cls, estimators: list[Any]) -> "Forest":
+        trees = [estimator.tree_ for estimator in estimators]
+        names = ("children_left", "children_right", "feature", "threshold", "value")
+        *nodes, shares, cover = (
+            np.concatenate([getattr(tree, name) for tree in trees])
+            for name in (*names, "weighted_n_node_samples")
+        )
+        roots = np.cumsum([0] + [tree.node_count for tree in trees[:-1]])
+        return cls(roots, nodes[0], nodes[1], nodes[2], nodes[3], shares[:, 0], cover)
+
+    def output(self, cases: np.ndarray) -> np.ndarray:
+        cases = cases.astype(np.float32)  # as the trees saw their training data
+        rows, at = np.arange(len(cases))[:, None], np.tile(self.roots, (len(cases), 1))
+        while (inner := self.left[at] >= 0).any():
+            low = cases[rows, self.feature[at].clip(0)] <= self.threshold[at]
+            at = np.where(inner, self.roots + np.where(low, self.left[at], self.right[at]), at)
+        return self.shares[at].mean(axis=1)
+
+    def logits(self, cases: np.ndarray) -> np.ndarray:
+        return np.log(self.output(cases) + _VOTE_FLOOR)
+
+    def explain(self, cases: np.ndarray) -> Explained:
+        import shap
+
+        trees = [
+            {
+                "children_left": self.left[start:end],
+                "children_right": self.right[start:end],
+                "children_default": self.left[start:end],
+                "features": self.feature[start:end],
+                "thresholds": self.threshold[start:end],
+                "values": self.shares[start:end] / len(self.roots),
+                "node_sample_weight": self.cover[start:end],
+            }
+            for start, end in pairwise([*self.roots, len(self.left)])
+        ]
+        explainer = shap.TreeExplainer({"trees": trees, "input_dtype": np.float32})
+        return explainer.shap_values(cases, check_additivity=False), explainer.expected_value
+
+
+@dataclass(frozen=True)
+class Boosted(Model):
+    stored: np.ndarray  # the bytes of XGBoost's own model format
+
+    @cached_property
+    def _booster(self) -> Any:
+        import xgboost
+
+        return xgboost.Booster({"nthread": 1}, model_file=bytearray(self.stored))
+
+    def output(self, cases: np.ndarray) -> np.ndarray:
+        margin = self._booster.inplace_predict(cases, predict_type="margin")
+        return _against_zero(margin) if margin.ndim == 1 else margin
+
+    def explain(self, cases: np.ndarray) -> Explained:
+        import xgboost
+
+        parts = self._booster.predict(xgboost.DMatrix(cases), pred_contribs=True)
+        parts = _against_zero(parts) if parts.ndim == 2 else parts.transpose(0, 2, 1)
+        return parts[:, :-1], parts[0, -1]
+
+
+@dataclass(frozen=True)
+class Kernel(Model):
+    """A binary support vector machine with a Gaussian kernel."""
+
+    unit: ClassVar[str] = "decision value"
+    vectors: np.ndarray
+    weights: np.ndarray
+    bias: float
+    gamma: float
+    background: np.ndarray
+
+    def _margin(self, cases: np.ndarray) -> np.ndarray:
+        closeness = np.exp(-self.gamma * cdist(cases, self.vectors, "sqeuclidean"))
+        return closeness @ self.weights + self.bias
+
+    def output(self, cases: np.ndarray) -> np.ndarray:
+        return _against_zero(self._margin(cases))
+
+    def explain(self, cases: np.ndarray) -> Explained:
+        import shap
+
+        explainer = shap.PermutationExplainer(self._margin, self.background, seed=0)
+        found = explainer(cases, max_evals=_SHAP_ORDERINGS * (2 * cases.shape[1] + 1), silent=True)
+        return _against_zero(found.values), _against_zero(found.base_values[0])
+
+
+MODEL_TYPES = (Linear, Forest, Boosted, Kernel)

@@ -1,0 +1,41 @@
+"""What a network makes of images, in a form that jobs without torch can read."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import numpy as np
+
+from dentflow.evaluation.confusion import POSITIVE
+from dentflow.files import atomic
+
+
+@dataclass(frozen=True)
+class Described:
+    """`averaged_…` is the mean over the TTA views."""
+
+    logits: np.ndarray
+    embeddings: np.ndarray
+    maps: np.ndarray  # (images, classes, h, w)
+    averaged_logits: np.ndarray
+    averaged_embeddings: np.ndarray
+
+    def target_maps(self, binary: bool) -> np.ndarray:
+        """Each image's map for the positive class, or the predicted one; never for its label."""
+        targets = POSITIVE if binary else self.logits.argmax(axis=1)
+        return self.maps[np.arange(len(self.maps)), targets]
+
+    @classmethod
+    def joined(cls, parts: list["Described"]) -> "Described":
+        return cls(
+            *(np.concatenate([getattr(p, field.name) for p in parts]) for field in fields(cls))
+        )
+
+    def save(self, path: Path, sample_ids: list[str]) -> None:
+        with atomic(path) as temporary:
+            np.savez(temporary, sample_id=sample_ids, **vars(self))
+
+    @classmethod
+    def load(cls, path: Path) -> tuple["Described", list[str]]:
+        with np.load(path) as stored:
+            arrays = (stored[field.name] for field in fields(cls))
+            return cls(*arrays), stored["sample_id"].tolist()

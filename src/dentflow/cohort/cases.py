@@ -1,0 +1,95 @@
+"""Checking each image against its masks, before any feature is computed."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import SimpleITK as sitk
+
+from dentflow.cohort.index import Facts, inspect_all, remove_all_but
+from dentflow.cohort.manifest import mask_columns
+from dentflow.files import atomic, file_stamp
+from dentflow.images.formats import parts_of
+from dentflow.images.masks import read_regions
+from dentflow.images.outline import outline_picture
+from dentflow.images.store import content_key
+from dentflow.images.volume import as_3d, read_scan
+from dentflow.pipeline.code import code_digest, digest
+
+BYTES_PER_VOXEL = 12  # an image, its masks, and the copies that reading and extracting make
+_LARGE_SCAN_VOXELS = 300_000_000
+
+
+def threads_that_fit(threads: int, voxels: int) -> int:
+    return max(1, min(threads, psutil.virtual_memory().available // (BYTES_PER_VOXEL * voxels)))
+
+
+def case_files(rows: pd.DataFrame) -> pd.Series:
+    """Each row's image and masks, as one text."""
+    columns = mask_columns(rows)
+    return pd.Series(
+        [
+            json.dumps([row["image"], {name: row[c] for name, c in columns.items() if row[c]}])
+            for row in rows.to_dict("records")
+        ],
+        rows.index,
+    )
+
+
+def inspect_cases(
+    rows: pd.DataFrame, regions: Mapping[str, Sequence[str]], folder: Path, threads: int = 1
+) -> tuple[pd.DataFrame, dict[int, str]]:
+    """Return the facts of each good row, and the problem with each other. Draws the overlays."""
+
+    def inspect(files: str) -> Facts:
+        image_path, mask_paths = json.loads(files)
+        image = read_scan(Path(image_path))
+        loaders = read_regions(image, {name: Path(p) for name, p in mask_paths.items()}, regions)
+        masks = {name: load() for name, load in loaders.items()}
+        pixels = sitk.GetArrayViewFromImage(image)
+        insides = {name: as_3d(sitk.GetArrayViewFromImage(mask)) for name, mask in masks.items()}
+        key, spacing = content_key(pixels), list(image.GetSpacing())
+        geometry = [spacing, image.GetOrigin(), image.GetDirection()]
+        case = digest([key, geometry, {name: content_key(m) for name, m in insides.items()}])
+        picture = outline_picture(as_3d(pixels), list(insides.values()), [*spacing, 1][2::-1])
+        with atomic(overlay_path(folder, case)) as temporary:
+            picture.save(temporary, quality=90)
+        return {
+            "key": key,
+            "case": case,
+            "spacing": spacing,
+            "voxels": pixels.size,
+            "height": pixels.shape[-2],
+            "width": pixels.shape[-1],
+            "brightness": float(pixels.mean()),
+        }
+
+    def stamp(files: str) -> str:
+        image_path, mask_paths = json.loads(files)
+        paths = [
+            part for path in [image_path, *mask_paths.values()] for part in parts_of(Path(path))
+        ]
+        return digest([list(map(file_stamp, paths)), regions, code_digest(Path(__file__))])
+
+    files = case_files(rows)
+    read, failed = inspect_all(
+        {own: stamp(own) for own in files},
+        inspect,
+        lambda facts: overlay_path(folder, facts["case"]).exists(),
+        folder / "index.json",
+        threads_that_fit(threads, _LARGE_SCAN_VOXELS),
+        "Checking masks",
+    )
+    if not failed:
+        remove_all_but(folder, "*.jpg", {facts["case"] for facts in read.values()})
+    good = files[files.isin(list(read))]
+    table = pd.DataFrame([read[own] for own in good], good.index).drop(
+        columns="stamp", errors="ignore"
+    )
+    return table, {number: failed[own] for number, own in files.items() if own in failed}
+
+
+def overlay_path(folder: Path, case: str) -> Path:
+    return folder / f"{case}.jpg"

@@ -1,0 +1,134 @@
+"""The duplicate audit: keypoints vote for candidates, and the aligned pixels decide."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pandas as pd
+
+from dentflow.console import progress
+from dentflow.files import atomic, read_json, write_json
+from dentflow.images.keypoints import (
+    MIRRORED,
+    Keypoints,
+    agreement,
+    alignment,
+    find_keypoints,
+    unit_descriptors,
+)
+from dentflow.images.store import THUMBNAIL, PixelStore
+from dentflow.pipeline.code import code_digest
+
+LEAST_AGREEMENT = 0.55
+_VOTERS = 100  # keypoints of each image
+_DIMENSIONS = 32
+_NEIGHBOURS = 8
+_CANDIDATES = 4
+_LEAST_VOTE = 0.05
+_IMAGES_FOR_PROJECTION = 200
+_KD_TREES = {"algorithm": 1, "trees": 2}
+_COLUMNS = {"key": str, "other_key": str, "agreement": float}
+NO_COPIES = pd.DataFrame(columns=list(_COLUMNS)).astype(_COLUMNS)
+
+
+def find_copies(keys: Sequence[str], folder: Path, threads: int = 1) -> pd.DataFrame:
+    """Pairs of content keys that show one picture. Only new images are searched for."""
+    cv2.setNumThreads(1)
+    audit, present = _Audit(folder), set(keys)
+    state = audit.read_state()
+    pairs = [pair for pair in state["pairs"] if present >= set(pair[:2])]
+    # Two copies may have been linked only through one that has left.
+    bereft = {key for pair in state["pairs"] if not present >= set(pair[:2]) for key in pair[:2]}
+    new = sorted(present - (set(state["searched"]) - bereft))
+    if new and len(keys) > 1:
+        with ThreadPoolExecutor(threads) as pool:
+            list(progress(pool.map(audit.add_keypoints, new), "Finding keypoints", len(new)))
+            index = _VoteIndex(keys, audit)
+            found = zip(new, pool.map(index.candidates, new), strict=True)
+            wanted = {(min(key, other), max(key, other)) for key, own in found for other in own}
+            untested = sorted(wanted - {tuple(pair[:2]) for pair in pairs})
+            scores = progress(
+                pool.map(audit.agreement, untested), "Checking look-alikes", len(untested)
+            )
+            pairs += [
+                [*p, score]
+                for p, score in zip(untested, scores, strict=True)
+                if score >= LEAST_AGREEMENT
+            ]
+        write_json(audit.state, {"searched": list(keys), "pairs": pairs})
+    return pd.DataFrame(sorted(pairs), columns=list(_COLUMNS)).astype(_COLUMNS)
+
+
+class _Audit:
+    def __init__(self, folder: Path) -> None:
+        self.thumbnails = PixelStore(folder, THUMBNAIL)
+        version = code_digest(Path(__file__))
+        self.folder, self.state = folder / f"keypoints-{version}", folder / f"copies-{version}.json"
+
+    def read_state(self) -> dict[str, list]:
+        return read_json(self.state) if self.state.exists() else {"searched": [], "pairs": []}
+
+    def add_keypoints(self, key: str) -> None:
+        found = find_keypoints(self.thumbnails.load(key))
+        with atomic(self.folder / f"{key}.npy") as temporary:
+            np.save(temporary, np.hstack([found.places.view(np.uint8), found.descriptors]))
+
+    def keypoints(self, key: str) -> Keypoints:
+        path = self.folder / f"{key}.npy"
+        if not path.exists():
+            self.add_keypoints(key)
+        places, descriptors = np.split(np.load(path), [8], axis=1)
+        return Keypoints(places.copy().view(np.float32), descriptors)
+
+    def agreement(self, pair: tuple[str, str]) -> float:
+        matrix = alignment(*map(self.keypoints, pair))
+        first, second = pair
+        if matrix is None:
+            return 0.0
+        return agreement(self.thumbnails.load(first), self.thumbnails.load(second), matrix)
+
+
+class _VoteIndex:
+    """The strongest descriptors of all images, shortened, in k-d trees."""
+
+    def __init__(self, keys: Sequence[str], audit: _Audit) -> None:
+        self.keys = keys
+        sample = np.vstack([_voters(audit.keypoints(key)) for key in keys[:_IMAGES_FOR_PROJECTION]])
+        sample = sample - sample.sum(axis=0) / max(1, len(sample))
+        projection = np.linalg.eigh(sample.T @ sample)[1][:, -_DIMENSIONS:].astype(np.float32)
+        self.voters = np.empty((len(keys) * _VOTERS, _DIMENSIONS), np.float32)
+        self.rows, end = {}, 0
+        for key in keys:
+            own = _voters(audit.keypoints(key)) @ projection
+            self.rows[key], end = slice(end, end + len(own)), end + len(own)
+            self.voters[self.rows[key]] = own
+        self.owners = np.repeat(
+            np.arange(len(keys), dtype=np.int32), [r.stop - r.start for r in self.rows.values()]
+        )
+        cv2.setRNGSeed(0)
+        self.trees = cv2.flann.Index(self.voters[:end], _KD_TREES) if end > _NEIGHBOURS else None
+
+    def candidates(self, key: str) -> list[str]:
+        rows = self.rows[key]
+        if self.trees is None or rows.start == rows.stop:
+            return []
+        found, distances = self.trees.knnSearch(
+            self.voters[rows], _NEIGHBOURS, params={"checks": 48}
+        )
+        # A match counts by how far it stands out, so what many images share counts for little.
+        votes = _LEAST_VOTE + (1 - (distances + 1e-4) / (distances[:, -1:] + 1e-4)) ** 2
+        others = (found < rows.start) | (found >= rows.stop)
+        owners, voted = np.unique(self.owners[found[others].astype(int)], return_inverse=True)
+        totals = np.bincount(voted, votes[others])
+        return [
+            self.keys[owner] for owner in owners[np.argsort(-totals, kind="stable")[:_CANDIDATES]]
+        ]
+
+
+def _voters(keypoints: Keypoints) -> np.ndarray:
+    """Descriptors turned to one handedness, so that a mirrored copy has the same ones."""
+    own = unit_descriptors(keypoints.descriptors[:_VOTERS])
+    leaning = own[:, :64].sum(axis=1) > own[:, 64:].sum(axis=1)
+    return np.where(leaning[:, None], own, own[:, MIRRORED])

@@ -1,0 +1,17 @@
+"""How a user's table is to be read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+CLINICAL_PREFIX = "clinical_"
+
+
+@dataclass(frozen=True)
+class Layout:
+    columns: Mapping[str, str] = field(default_factory=dict)
+    each_row_is_a_patient: bool = False
+    clinical: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    labelled: bool = True
+    numeric: Sequence[str] = ()  # clinical columns that a saved model knows as numbers

@@ -1,0 +1,1 @@
+"""The work behind `dentflow init`, `check` and `run`."""

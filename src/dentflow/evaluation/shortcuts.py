@@ -1,0 +1,49 @@
+"""How well the label can be told without looking at the anatomy."""
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import RandomForestClassifier
+
+from dentflow.evaluation.bootstrap import PatientBootstrap, percentile_interval
+from dentflow.evaluation.calibration import Calibration
+from dentflow.evaluation.metrics import OVERALL
+from dentflow.evaluation.predictions import join_labels, prediction_rows
+from dentflow.evaluation.task import Task
+
+_TREES, _LEAST_LEAF = 50, 10
+
+
+def shortcut_scores(
+    samples: pd.DataFrame, splits: pd.DataFrame, task: Task, replicates: int, seed: int
+) -> pd.DataFrame:
+    """A small forest on each cue, and on all together, over the folds of `splits`."""
+    table = samples.set_index("sample_id")
+    cues = {"centre": pd.get_dummies(table["center"])}
+    if "brightness" in table:
+        cues["image size"] = table[["width", "height"]].assign(
+            shape=table["width"] / table["height"]
+        )
+        cues["brightness"] = table[["brightness"]]
+    cues = {name: cue for name, cue in cues.items() if (cue.nunique() > 1).any()}
+    if len(cues) > 1:
+        cues["all together"] = pd.concat(cues.values(), axis=1)
+    labels, records = table["label"].map(task.classes.index), []
+    as_given = Calibration(1, [0] * len(task.classes))
+    for name, cue in cues.items():
+        parts = []
+        for fold, roles in splits.groupby("fold"):
+            tested = roles["role"] == "test"
+            train, test = roles.loc[~tested, "sample_id"], roles.loc[tested, "sample_id"]
+            forest = RandomForestClassifier(
+                _TREES, min_samples_leaf=_LEAST_LEAF, class_weight="balanced", random_state=seed
+            )
+            forest.fit(cue.loc[train].to_numpy(float), labels[train])
+            logits = np.log(forest.predict_proba(cue.loc[test].to_numpy(float)) + 1e-9)
+            parts.append(
+                prediction_rows(list(test), logits, as_given, task.classes).assign(fold=fold)
+            )
+        rows = join_labels(pd.concat(parts).assign(seed=seed), samples)
+        found = PatientBootstrap(rows["group"], replicates, seed).metrics(rows, task)
+        for metric in ("auc", "macro_f1"):
+            records.append((name, metric, *percentile_interval(found[metric, OVERALL]).values()))
+    return pd.DataFrame(records, columns=["cue", "metric", "estimate", "low", "high"])

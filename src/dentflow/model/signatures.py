@@ -1,0 +1,118 @@
+"""Applying a `signature` model to scans with masks, or to a table of features."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from dentflow.classifiers.classifier import Classifier
+from dentflow.cohort.cases import case_files, inspect_cases, overlay_path
+from dentflow.cohort.columns import Listing, not_numbers, read_listing
+from dentflow.cohort.features import name_rows
+from dentflow.cohort.layout import CLINICAL_PREFIX, Layout
+from dentflow.cohort.manifest import mask_columns, read_manifest
+from dentflow.cohort.numbers import parse_numbers
+from dentflow.errors import InputError, quoted, refuse
+from dentflow.model.inputs import is_table, with_model_labels
+from dentflow.model.saved import CLASSIFIER_FILE, SavedModel
+from dentflow.model.scored import Scored
+from dentflow.radiomics.batch import extract_cases
+from dentflow.radiomics.outcomes import join_features, outcome_notes
+from dentflow.radiomics.recipe import Recipe
+from dentflow.report.page import data_address
+from dentflow.studies.columns import clinical_columns
+from dentflow.tables import plain
+
+
+def score_signature(
+    saved: SavedModel, folder: Path, inputs: list[Path], layout: Layout, threads: int
+) -> Scored:
+    if len(inputs) > 1 or not is_table(inputs[0]):
+        needed = "a manifest of scans with their masks" if saved.recipe else "a table of features"
+        raise InputError(f"this signature model takes one input: {needed}")
+    classifier = Classifier.load(folder / CLASSIFIER_FILE)
+    preparation = classifier.preparation
+    clinical = [c for c in preparation.columns if c.startswith(CLINICAL_PREFIX)]
+    names = [column.removeprefix(CLINICAL_PREFIX) for column in clinical]
+    categorical = [column.removeprefix(CLINICAL_PREFIX) for column in preparation.levels]
+    layout = replace(
+        layout,
+        clinical=names,
+        categorical=categorical,
+        numeric=[n for n in names if n not in categorical],
+    )
+    radiomic = [column for column in preparation.columns if column not in clinical]
+    if saved.recipe:
+        listing = with_model_labels(read_manifest(inputs[0], layout), saved.classes)
+        rows, features, pictures = _measure(listing, Recipe(**saved.recipe), threads)
+        notes = outcome_notes(features)
+        features = features.set_index("sample_id").reindex(columns=radiomic)
+    else:
+        listing = with_model_labels(read_listing(inputs[0], layout), saved.classes)
+        rows, features = _read_features(listing, radiomic, saved.table_columns)
+        pictures, notes = [], []
+    table = clinical_columns(rows).join(features[radiomic])
+    for column, levels in preparation.levels.items():
+        spelt = table[column].dropna().map(plain).map({plain(level): level for level in levels})
+        if unknown := sorted(set(table.loc[spelt.index[spelt.isna()], column])):
+            raise InputError(
+                f"{column.removeprefix(CLINICAL_PREFIX)} is {quoted(unknown)}; the model knows "
+                f"{quoted(levels)}"
+            )
+        table[column] = spelt
+    rows = rows.assign(
+        seen_in_training=rows["key"].isin(saved.seen),
+        values_filled_in=table.isna().sum(axis=1).to_numpy(),
+    )
+    if not preparation.columns:
+        notes.append(
+            "This model's selection was empty, so it gives every case the same probability."
+        )
+    return Scored(
+        rows.reset_index(drop=True),
+        classifier.logits(table),
+        preparation(table),
+        classifier,
+        table,
+        pictures,
+        notes,
+    )
+
+
+def _measure(
+    listing: Listing, recipe: Recipe, threads: int
+) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    if not mask_columns(listing.rows):
+        listing.problems.append("it needs a column `mask`, or `mask_<region>` for each region")
+    refuse(listing.path, listing.problems)
+    with tempfile.TemporaryDirectory() as temporary:
+        work = Path(temporary)
+        facts, faults = inspect_cases(listing.rows, recipe.regions, work, threads)
+        refuse(listing.path, [f"row {number}: {fault}" for number, fault in faults.items()])
+        rows = listing.rows.assign(files=case_files(listing.rows)).join(facts)
+        features, failed = extract_cases(rows.to_dict("records"), recipe, work, threads=threads)
+        refuse(listing.path, [f"{sample}: {fault}" for sample, fault in failed.items()])
+        pictures = [
+            data_address(overlay_path(work, case).read_bytes(), "jpeg") for case in rows["case"]
+        ]
+    return rows, join_features([features]), pictures
+
+
+def _read_features(
+    listing: Listing, needed: list[str], trained_with: list[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    text = listing.others.loc[:, ~listing.others.columns.duplicated()]
+    # A row is recognised as a training case by all of its values, not just those that are used.
+    labelled = (listing.rows["label"] != "").all()
+    if missing := [
+        column for column in (trained_with if labelled else needed) if column not in text
+    ]:
+        raise InputError(f"{listing.path} has no column {quoted(missing)}")
+    values, unread = parse_numbers(text)
+    for column in needed:
+        listing.problems += not_numbers(text[column], unread[column])
+    values = values.reindex(columns=trained_with)
+    name_rows(listing, values)
+    refuse(listing.path, listing.problems)
+    return listing.rows, values.set_axis(listing.rows["sample_id"])

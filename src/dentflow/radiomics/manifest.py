@@ -1,0 +1,62 @@
+"""`dentflow extract`: the features of a manifest's cases, with no study around them."""
+
+import logging
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import pandas as pd
+
+from dentflow.cohort.cases import case_files, inspect_cases
+from dentflow.cohort.manifest import mask_columns, read_manifest
+from dentflow.config.cohorts import Cohort
+from dentflow.errors import InputError, refuse
+from dentflow.radiomics.batch import extract_cases
+from dentflow.radiomics.outcomes import join_features, outcome_notes
+from dentflow.radiomics.recipe import make_recipe, with_common_spacing
+from dentflow.results import write_csv, write_table
+from dentflow.selection.stability import feature_iccs
+
+log = logging.getLogger(__name__)
+
+
+def extract_manifest(cohort: Cohort, output: Path, icc: bool = False, threads: int = 1) -> None:
+    """Write the good cases, then refuse the bad ones by name. A second run redoes only those."""
+    manifest, settings = cohort.manifest, cohort.radiomics
+    assert manifest
+    if output.suffix != ".parquet" or output.resolve() == manifest.resolve():
+        raise InputError(
+            f"the output must be a .parquet file other than the manifest, not {output}"
+        )
+    listing = read_manifest(
+        manifest, replace(cohort.layout, each_row_is_a_patient=True, labelled=False)
+    )
+    if not mask_columns(listing.rows):
+        listing.problems.append("it needs a column `mask`, or `mask_<region>` for each region")
+    refuse(manifest, listing.problems)
+    work, recipe = output.with_name(f"{output.stem}-cases"), make_recipe(settings, cohort.regions)
+    facts, faults = inspect_cases(listing.rows, recipe.regions, work / "overlays", threads)
+    problems = [f"row {number}: {fault}" for number, fault in faults.items()]
+    if facts.empty:
+        refuse(manifest, problems)
+
+    rows = listing.rows.assign(files=case_files(listing.rows)).join(facts, how="inner")
+    recipe, notes = with_common_spacing(recipe, settings.spacing, list(rows["spacing"]))
+    features, failed = extract_cases(
+        rows.to_dict("records"), recipe, work / "cache", False, threads
+    )
+    problems += [f"{sample}: {fault}" for sample, fault in failed.items()]
+    if features.empty:
+        refuse(manifest, problems)
+    features = join_features([features])
+    given = [c for c in ("patient_id", "label", "center", "fold") if (rows[c] != "").all()]
+    rows["diagnostics_overlay"] = f"{work.name}/overlays/" + rows["case"] + ".jpg"
+    table = rows[["sample_id", *given, "diagnostics_overlay"]].merge(features)
+    write_table(table, output, asdict(recipe))
+    for note in [*notes, *outcome_notes(features), f"Wrote {len(table)} cases to {output}"]:
+        log.info(note)
+    if icc:
+        changed, _ = extract_cases(rows.to_dict("records"), recipe, work / "cache", True, threads)
+        numbers = features.set_index("sample_id").select_dtypes("number")
+        iccs: pd.Series = feature_iccs(numbers, changed.set_index("sample_id"))
+        write_csv(iccs.reset_index(), output.with_name(f"{output.stem}-icc.csv"))
+    refuse(f"{manifest}: these cases are not in {output}", problems)

@@ -1,0 +1,71 @@
+"""All that decides a cohort's features. It is stored with them, and with a model."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from dentflow.config.cohorts import Radiomics
+from dentflow.errors import InputError
+from dentflow.radiomics.parameters import parse_parameters, with_defaults
+from dentflow.yamlfile import read_yaml
+
+DEFAULT_BINS = 32
+_SAME_SPACING = 1e-3
+
+
+@dataclass(frozen=True)
+class Recipe:
+    engine: Literal["dentflow", "pyradiomics"]
+    parameters: dict[str, Any]
+    regions: dict[str, list[str]]
+    spacing: list[float] | None = None  # (x, y, z); scans of another voxel size are resampled
+
+    def parameters_at(self, spacing: Sequence[float]) -> dict[str, Any]:
+        if self.spacing is None or _alike(spacing, self.spacing):
+            return self.parameters
+        setting = self.parameters["setting"] | {"resampledPixelSpacing": self.spacing}
+        return self.parameters | {"setting": setting}
+
+
+def make_recipe(
+    settings: Radiomics, regions: Mapping[str, list[str]], classes: Iterable[str] | None = None
+) -> Recipe:
+    """A parameter file keeps PyRadiomics' own defaults; without one, regions get 32 bins."""
+    raw = read_yaml(settings.parameters) if settings.parameters else {}
+    own_bins = settings.parameters or settings.bin_width
+    bin_count = settings.bin_count or (None if own_bins else DEFAULT_BINS)
+    raw = with_defaults(raw, settings.bin_width or 25, bin_count, classes)
+    label = raw["setting"].pop("label", None)
+    if settings.engine == "dentflow":
+        parse_parameters(raw)
+    return Recipe(settings.engine, raw, dict(regions) or ({"": [str(label)]} if label else {}))
+
+
+def with_common_spacing(
+    recipe: Recipe, wanted: str | list[float], spacings: Sequence[Sequence[float]]
+) -> tuple[Recipe, list[str]]:
+    """By default the commonest voxel size, or the median where none is the commonest."""
+    if len(set(map(len, spacings))) > 1:
+        raise InputError("the cohort mixes radiographs and volumes")
+    own_grid = recipe.parameters["setting"].get("resampledPixelSpacing")
+    if wanted == "native" or own_grid or not spacings or len(spacings[0]) == 2:
+        return recipe, []
+    if isinstance(wanted, str):
+        counts = Counter(tuple(np.round(own, 6).tolist()) for own in spacings).most_common()
+        leaders = [spacing for spacing, count in counts if count == counts[0][1]]
+        wanted = np.median(leaders, axis=0).tolist()
+    others = sum(not _alike(own, wanted) for own in spacings)
+    note = (
+        f"{others} of {len(spacings)} scans have another voxel size, and were resampled to "
+        f"{' × '.join(f'{size:g}' for size in wanted)} mm."
+    )
+    return Recipe(recipe.engine, recipe.parameters, recipe.regions, list(wanted)), [note] * bool(
+        others
+    )
+
+
+def _alike(first: Sequence[float], second: Sequence[float]) -> bool:
+    return len(first) == len(second) and np.allclose(first, second, rtol=_SAME_SPACING, atol=0)

@@ -1,0 +1,80 @@
+"""What drove the headline classifier, from the SHAP values of its test cases."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from dentflow.report.canvas import canvas, wrapped
+from dentflow.report.page import Page
+from dentflow.report.results import StudyResults
+
+_SUMMARY_FEATURES, _DEPENDENCE_FEATURES = 15, 3
+
+
+def shap_section(page: Page, results: StudyResults) -> None:
+    rows = results.table("shap")
+    if rows.empty:
+        return
+    importance = rows["shap"].abs().groupby(rows["feature"]).sum() / rows["sample_id"].nunique()
+    names = list(importance.nlargest(_SUMMARY_FEATURES).index)
+    toward = f"“{results.task.classes[1]}”" if results.task.binary else "the class that was called"
+    unit = rows["unit"].iloc[0]
+    page.section("What drove the classifier")
+    page.figure(
+        "shap_summary",
+        _summary(rows, names, unit),
+        "A dot is a test case, explained by its own fold's model. To the right, the feature "
+        f"pushed toward {toward}. A feature appears only for the folds that used it.",
+    )
+    page.figure(
+        "shap_dependence",
+        _dependence(rows, names[:_DEPENDENCE_FEATURES]),
+        "How the push changes with the leading features' values, with a colour for each fold.",
+    )
+    first = rows[rows["fold"] == rows["fold"].iloc[0]]
+    values = first.pivot(index="sample_id", columns="feature", values="value")
+    if min(values.shape) > 2:
+        page.figure(
+            "scatter",
+            _scatter(values, results.samples.set_index("sample_id")["label"]),
+            "One fold's test cases, on the two main directions of the features that its model "
+            "used.",
+        )
+
+
+def _summary(rows: pd.DataFrame, names: list[str], unit: str) -> Figure:
+    figure, (axes,) = canvas(9.2, 1 + 0.32 * max(4, len(names)))
+    random = np.random.default_rng(0)
+    for place, name in enumerate(names):
+        own = rows[rows["feature"] == name]
+        height = place + random.uniform(-0.3, 0.3, len(own))
+        dots = axes.scatter(
+            own["shap"], height, 7, own["value"].rank(pct=True), cmap="coolwarm", vmin=0, vmax=1
+        )
+    axes.set_yticks(range(len(names)), [wrapped(name, 70) for name in names], fontsize=8)
+    axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=f"SHAP value ({unit})")
+    figure.colorbar(dots, label="The feature's value", ticks=[0, 1]).set_ticklabels(["low", "high"])
+    return figure
+
+
+def _dependence(rows: pd.DataFrame, names: list[str]) -> Figure:
+    figure, panels = canvas(3.06 * len(names), 2.9, columns=len(names))
+    for axes, name in zip(panels, names, strict=True):
+        for _, own in rows.groupby("fold"):
+            own = own[own["feature"] == name]
+            axes.scatter(own["value"], own["shap"], 7)
+        axes.set_xlabel(wrapped(name, 36), fontsize=8)
+    panels[0].set_ylabel("SHAP value")
+    return figure
+
+
+def _scatter(values: pd.DataFrame, labels: pd.Series) -> Figure:
+    standardised = ((values - values.mean()) / values.std()).replace([np.inf, -np.inf], 0).fillna(0)
+    directions, lengths, _ = np.linalg.svd(standardised, full_matrices=False)
+    places = pd.DataFrame(directions[:, :2] * lengths[:2], values.index)
+    figure, (axes,) = canvas(5.5, 3.6)
+    for label, own in places.groupby(labels):
+        axes.scatter(own[0], own[1], 10, label=wrapped(label, 20))
+    axes.set(xlabel="First principal component", ylabel="Second")
+    figure.legend(loc="outside right upper")
+    return figure

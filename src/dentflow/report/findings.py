@@ -1,0 +1,92 @@
+"""The result in plain words."""
+
+from typing import Any
+
+from dentflow.report.results import Results, StudyResults
+from dentflow.report.words import METRIC_NAMES, cases, number, p_value, sentence_interval, verdict
+
+_GAIN_QUESTIONS = {
+    "fusion": "Does fusion beat the CNN alone on these patients?",
+    "signature": "Does radiomics add to the clinical columns?",
+}
+
+
+def opening(results: StudyResults) -> str:
+    return gain_answers(results)[0] if results.study.kind == "fusion" else plain_result(results)
+
+
+def plain_result(results: Results) -> str:
+    """The lead's result in a few sentences."""
+    task, metric = results.task, results.task.primary_metric
+    start = f"On {cases(results.predictions())} it had never seen, {results.name(results.lead)} "
+    if task.binary:
+        found, cleared = (results.score(m)["estimate"] for m in ("sensitivity", "specificity"))
+        start += f"found {found:.0%} of “{task.classes[1]}” and cleared {cleared:.0%} of the rest."
+    else:
+        start += f"named the right class in {results.score('accuracy')['estimate']:.0%}."
+    score, floor = results.score(metric), results.baseline(metric)
+    clearly = "clearly" if score["low"] > floor["high"] else "not clearly"
+    return (
+        f"{start} Its {METRIC_NAMES[metric]} was {sentence_interval(score)}, where 1 is perfect. "
+        f"That is {clearly} better than always guessing the commonest class, which scores "
+        f"{number(floor['estimate'], 2)}."
+    )
+
+
+def findings(results: StudyResults) -> list[str]:
+    kind, metric = results.study.kind, results.task.primary_metric
+    lines = [plain_result(results)] if kind == "fusion" else gain_answers(results)
+    if not results.task.binary:
+        recalls = {c: results.score("recall", c)["estimate"] for c in results.task.classes}
+        hardest = min((c for c in recalls if recalls[c] >= 0), key=recalls.__getitem__)
+        lines.append(f"The hardest class was “{hardest}”: {recalls[hardest]:.0%} of it was found.")
+    if kind == "signature":
+        chosen = results.rows("selection", protocol="final", selected=True)
+        lines.append(f"On all patients together, selection kept {len(chosen)} features.")
+    others = results.rows("comparisons", protocol=results.protocol, **results.lead)
+    lines += [
+        _compared(results, row)
+        for row in others[others["family"].isin(["models", "arms"])].to_dict("records")
+    ]
+    for gap in results.rows("gaps", patients="same", arm=results.lead["arm"]).to_dict("records"):
+        change = (
+            "lost" if gap["low"] > 0 else "gained" if gap["high"] < 0 else "did not clearly change"
+        )
+        lines.append(
+            f"Trained without centre “{gap['center']}” and tested there, it {change}: "
+            f"the gap in {METRIC_NAMES[metric]} was {sentence_interval(gap)}."
+        )
+    if "holdout" in results.study.protocols[1:]:
+        score = sentence_interval(results.score(metric, protocol="holdout"))
+        lines.append(f"On the hold-out patients its {METRIC_NAMES[metric]} was {score}.")
+    return lines
+
+
+def gain_answers(results: StudyResults) -> list[str]:
+    """The answer to the study's own question, if it has one."""
+    answers, metric = [], results.task.primary_metric
+    for row in results.rows("comparisons", protocol=results.protocol, family="gain").to_dict(
+        "records"
+    ):
+        answer = {"better": "Yes.", "worse": "No: it does worse."}.get(verdict(row), "Not clearly.")
+        with_it, without = (
+            number(
+                results.score(metric, arm=row[f"{side}arm"], variant=row[f"{side}variant"])[
+                    "estimate"
+                ],
+                2,
+            )
+            for side in ("", "other_")
+        )
+        answers.append(
+            f"{_GAIN_QUESTIONS[results.study.kind]} {answer} {METRIC_NAMES[metric]} was {with_it} "
+            f"with it and {without} without: a difference of {sentence_interval(row, 3)}, "
+            f"p {p_value(row['p'], '= ')}."
+        )
+    return answers
+
+
+def _compared(results: Results, row: Any) -> str:
+    outcomes = {"better": "did better than", "worse": "did worse than"}
+    outcome = outcomes.get(verdict(row), "could not be told apart from")
+    return f"The headline model {outcome} {results.name(row, 'other_')}."

@@ -1,0 +1,65 @@
+"""What a manuscript needs: figures, tables, the methods and reporting checklists."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from dentflow.files import write_text
+from dentflow.report.findings import gain_answers, plain_result
+from dentflow.report.methods import method_topics, methods_text
+from dentflow.report.page import Page
+from dentflow.report.results import StudyResults
+from dentflow.results import write_csv
+from dentflow.yamlfile import read_yaml
+
+_PRINT_DPI = 300
+
+
+def write_paper(page: Page, results: StudyResults, checklists: list[Path], folder: Path) -> None:
+    evidence = method_topics(results) | {
+        "result": plain_result(results),
+        "saved": "The final model is in model/.",
+    }
+    evidence["gain"] = " ".join(gain_answers(results))
+    (folder / "figures").mkdir()
+    captions = []
+    for block in page.blocks:
+        if block["kind"] == "table":
+            path = f"tables/{block['name']}.csv"
+            write_csv(block["table"].replace("\n", " ", regex=True), folder / path)
+        elif block["kind"] == "figure":
+            path, figure = f"figures/{block['name']}.pdf", block["figure"]
+            if results.synthetic:
+                figure.text(
+                    1, 0, "Synthetic data", ha="right", va="bottom", fontsize=6, color="grey"
+                )
+            figure.set_layout_engine("none")  # drawing it for the page has laid it out
+            figure.savefig(folder / path, dpi=_PRINT_DPI, metadata={"CreationDate": None})
+            figure.savefig(
+                (folder / path).with_suffix(".png"),
+                dpi=_PRINT_DPI,
+                pil_kwargs={"compress_level": 3},
+            )
+        else:
+            continue
+        captions.append(
+            {"file": path, "caption": "Synthetic data. " * results.synthetic + block["caption"]}
+        )
+        evidence[path] = f"See {path}."
+    write_csv(pd.DataFrame(captions), folder / "captions.csv")
+    write_text(folder / "methods.txt", methods_text(results) + "\n")
+    for items in checklists:
+        write_csv(checklist(items, evidence), folder / f"checklist-{items.stem}.csv")
+
+
+def checklist(path: Path, evidence: dict[str, str]) -> pd.DataFrame:
+    """Each item with what this run can say about it. The rest is for the author."""
+    rows = []
+    for section, items in read_yaml(path).items():
+        for question, topics in items.items():
+            found = " ".join(evidence[topic] for topic in topics or () if evidence.get(topic))
+            status = "answered by the run" if found else "for the author"
+            if found and "author" in topics:
+                status = "partly answered; the author adds to it"
+            rows.append({"section": section, "item": question, "status": status, "evidence": found})
+    return pd.DataFrame(rows)

@@ -1,0 +1,5 @@
+"""Bootstrap stability selection."""
+
+from dentflow.selection.selector import BootstrapSelector
+
+__all__ = ["BootstrapSelector"]

@@ -1,0 +1,177 @@
+"""The cross-validated logistic LASSO, by coordinate descent on glmnet's λ path.
+
+A CV fold is a weighting of the cases, so all folds share one matrix and go down the path together.
+"""
+
+import numpy as np
+
+from dentflow.selection.vectors import add_scaled, dot, kernel, standardised
+
+PATH_LENGTH = 100
+PATIENCE = 10
+TOLERANCE = 1e-7
+_LEAST_PROBABILITY = 1e-5
+_MOST_ROUNDS, _MOST_SWEEPS = 50, 1000
+_MOST_LOGIT_STEP = 4.0
+
+
+@kernel
+def cross_validated_lasso(
+    features: np.ndarray,
+    outcome: np.ndarray,
+    copies: np.ndarray,
+    folds: np.ndarray,
+    patience: int,
+) -> np.ndarray:
+    """The coefficients of the standardised features, at the λ with the least CV deviance.
+
+    The search ends `patience` steps after the least deviance so far.
+    """
+    features = standardised(features, copies)
+    path = lambda_path(features, outcome, copies)
+    count = folds.max() + 1
+    weights = np.empty((count, len(outcome)))
+    for fold in range(count):
+        weights[fold] = copies * (folds != fold)
+        weights[fold] /= weights[fold].sum()
+    scales = np.empty((count, len(features)))  # a penalty factor stands in for standardising anew
+    squares = features * features
+    for fold in range(count):
+        for j in range(len(features)):
+            variance = dot(squares[j], weights[fold]) - dot(features[j], weights[fold]) ** 2
+            scales[fold, j] = np.sqrt(variance) if variance > 1e-10 else np.inf
+
+    coefficients, logits = np.zeros((count, len(features))), np.zeros((count, len(outcome)))
+    best, least = 0, np.inf
+    for step in range(len(path)):
+        deviance = 0.0
+        for fold in range(count):
+            penalties = path[step] * scales[fold]
+            descend(
+                features,
+                outcome,
+                weights[fold],
+                penalties,
+                coefficients[fold],
+                logits[fold],
+                TOLERANCE,
+            )
+            deviance += _held_out_deviance(logits[fold], outcome, copies, folds, fold)
+        if deviance < least:
+            best, least = step, deviance
+        elif step - best >= patience:
+            break
+
+    chosen, logit = np.zeros(len(features)), np.zeros(len(outcome))
+    for step in range(1, best + 1):  # at the path's start all coefficients are 0
+        penalties = np.full(len(features), path[step])
+        tolerance = TOLERANCE / 1000 if step == best else TOLERANCE
+        descend(features, outcome, copies / copies.sum(), penalties, chosen, logit, tolerance)
+    return chosen
+
+
+@kernel
+def lambda_path(features: np.ndarray, outcome: np.ndarray, copies: np.ndarray) -> np.ndarray:
+    share = copies / copies.sum()
+    residual, largest = share * (outcome - dot(share, outcome)), 1e-12
+    for row in features:
+        largest = max(largest, abs(dot(row, residual)))
+    smallest = 1e-2 if copies.sum() < len(features) else 1e-4
+    return largest * smallest ** np.linspace(0, 1, PATH_LENGTH)
+
+
+@kernel
+def descend(
+    features: np.ndarray,
+    outcome: np.ndarray,
+    weights: np.ndarray,
+    penalties: np.ndarray,
+    coefficients: np.ndarray,
+    logits: np.ndarray,
+    tolerance: float,
+) -> None:
+    """Move `coefficients` and `logits` (which carry the intercept) to the optimum.
+
+    The weights add up to 1. Each round solves the quadratic model on the active features.
+    """
+    cases = len(outcome)
+    curvature, residual, moved = np.empty(cases), np.empty(cases), np.empty(cases)
+    for _ in range(_MOST_ROUNDS):
+        for i in range(cases):
+            p = 1 / (1 + np.exp(-logits[i]))
+            curvature[i] = weights[i] * max(p * (1 - p), _LEAST_PROBABILITY)
+            residual[i] = weights[i] * (outcome[i] - p)
+        active, count = np.empty(len(features), np.int64), 0
+        for j in range(len(features)):
+            if coefficients[j] != 0 or abs(dot(features[j], residual)) > penalties[j]:
+                active[count] = j
+                count += 1
+        active = active[:count]
+        before = coefficients[active]
+        after = before.copy()
+        moved[:] = _solve_quadratic(
+            features, active, curvature, residual, penalties, after, tolerance
+        )
+        for at in range(count):
+            add_scaled(moved, after[at] - before[at], features[active[at]])
+
+        longest, change = 0.0, 0.0
+        for i in range(cases):
+            change += curvature[i] * moved[i] ** 2
+            longest = max(longest, abs(moved[i]) if weights[i] > 0 else 0.0)
+        length = min(1.0, _MOST_LOGIT_STEP / longest)  # the quadratic model only holds nearby
+        add_scaled(logits, length, moved)
+        coefficients[active] = after if length == 1 else before + length * (after - before)
+        if change**2 < tolerance / 100:  # Newton's error is the square of its last step
+            break
+
+
+@kernel
+def _solve_quadratic(
+    features: np.ndarray,
+    active: np.ndarray,
+    curvature: np.ndarray,
+    residual: np.ndarray,
+    penalties: np.ndarray,
+    values: np.ndarray,
+    tolerance: float,
+) -> float:
+    """Coordinate descent on `values`, in place. Returns the change of the intercept."""
+    total = curvature.sum()
+    intercept = residual.sum() / total
+    add_scaled(residual, -intercept, curvature)
+    # Centring each feature on the curvature keeps the intercept at its optimum throughout.
+    pulls, heights = np.empty((len(active), len(residual))), np.empty(len(active))
+    means = np.empty(len(active))
+    for at in range(len(active)):
+        row = features[active[at]]
+        means[at] = dot(row, curvature) / total
+        for i in range(len(residual)):
+            pulls[at, i] = curvature[i] * (row[i] - means[at])
+        heights[at] = max(dot(pulls[at], row), 1e-12)
+    for _ in range(_MOST_SWEEPS):
+        largest = 0.0
+        for at in range(len(active)):
+            pull = dot(features[active[at]], residual) + heights[at] * values[at]
+            new = np.sign(pull) * max(abs(pull) - penalties[active[at]], 0.0) / heights[at]
+            step = new - values[at]
+            if step != 0:
+                add_scaled(residual, -step, pulls[at])
+                values[at] = new
+                intercept -= step * means[at]
+                largest = max(largest, heights[at] * step * step)
+        if largest < tolerance:
+            break
+    return intercept
+
+
+@kernel
+def _held_out_deviance(
+    logits: np.ndarray, outcome: np.ndarray, copies: np.ndarray, folds: np.ndarray, fold: int
+) -> float:
+    total = 0.0
+    for i in range(len(outcome)):
+        if folds[i] == fold:
+            right = 1 / (1 + np.exp(-logits[i] if outcome[i] else logits[i]))
+            total -= copies[i] * np.log(min(max(right, _LEAST_PROBABILITY), 1 - _LEAST_PROBABILITY))
+    return 2 * total

@@ -1,0 +1,1 @@
+"""What happens inside one fold of a `signature` or `fusion` study."""

@@ -1,0 +1,40 @@
+"""The signature protocol as it is often published, to show what its leak is worth."""
+
+from typing import Any
+
+import pandas as pd
+
+from dentflow.classifiers.preparation import Preparation
+from dentflow.evaluation.calibration import Calibration
+from dentflow.evaluation.predictions import prediction_rows
+from dentflow.splits.balance import stratified_folds
+from dentflow.studies.selection import select_once
+from dentflow.studies.signature import SignatureFitter
+
+
+def leaky_predictions(
+    features: pd.DataFrame,
+    patients: pd.DataFrame,
+    classes: list[str],
+    selection: dict[str, Any],
+    fitter: SignatureFitter,
+    folds: int,
+    threads: int = 1,
+) -> pd.DataFrame:
+    """SMOTE and selection see everyone; then the rows, made-up ones too, are cross-validated."""
+    own, seed = features.loc[patients.index], fitter.seed
+    preparation = Preparation.fit(own)
+    values, labels = preparation.oversampled(own, patients["label"].to_numpy(), seed)
+    names = pd.Index([f"row {number}" for number in range(len(labels))], name="sample_id")
+    table = pd.DataFrame(values, names, preparation.names)
+    rows = pd.DataFrame({"label": labels, "group": names}, names)
+    chosen = table[select_once(table, rows, None, selection, seed, threads)["features"]]
+    parts, assigned = [], stratified_folds(rows, folds, str(seed))
+    for fold, test in rows.groupby(assigned):
+        _, classifier = fitter.candidates(chosen, rows["label"].drop(test.index))[0]
+        logits, as_given = classifier.logits(chosen.loc[test.index]), Calibration(1, [0, 0], 0.5)
+        part = prediction_rows(list(test.index), logits, as_given, classes)
+        parts.append(
+            part.assign(fold=fold, group=test.index, label=[classes[i] for i in test["label"]])
+        )
+    return pd.concat(parts, ignore_index=True).assign(seed=seed)

@@ -1,0 +1,134 @@
+"""The real workflow with two backbones and four classes. Each test leaves the project complete."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from browser import view
+from support import TINY_MODEL, TINY_SIZE, Project, assert_same_probabilities
+
+from dentflow.files import content_hash, read_json
+from dentflow.model.predict import predict
+from dentflow.phantoms.teeth import write_tooth_cohort
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory, tiny_weights):
+    folder = tmp_path_factory.mktemp("fusion") / "study"
+    write_tooth_cohort(folder / "data", 60, shape=(64, 48))
+    model = {"name": TINY_MODEL, "weights": str(tiny_weights)}
+    study = {
+        "kind": "fusion",
+        "cohort": "c",
+        "models": [model | {"alias": "a"}, model | {"alias": "b", "image_size": 96}],
+        "ensembles": [["a", "b"]],
+        "image_size": TINY_SIZE,
+        "folds": 2,
+        "protocols": ["internal", "holdout"],
+        "training": {"head_epochs": 1, "finetune_epochs": 1},
+        "augmentation": {"views": 1},
+        "reductions": ["kbest", "none"],
+        "classifiers": ["xgboost"],
+        "grids": {"xgboost": {"trees": [5], "depth": [2], "min_child_weight": [1]}},
+        "masks": {"max_border": 0.6},
+        "permutations": 10,
+        "bootstraps": 100,
+    }
+    project = Project(
+        folder, {"cohorts": {"c": {"manifest": "data/manifest.csv"}}, "studies": {"s": study}}
+    )
+    assert project.run()["train"] == 7
+    return project
+
+
+def test_all_arms_run_on_the_same_cases_and_each_has_one_headline(project):
+    rows = project.table("s/predictions").query("protocol == 'internal'")
+    assert rows.groupby(["model", "arm", "variant"])["sample_id"].agg(frozenset).nunique() == 1
+    assert set(rows["model"]) == {"a", "b", "a + b"}
+    assert rows[rows["headline"]].groupby("arm")["variant"].agg(set).to_dict() == {
+        "cnn": {"tta"},
+        "embedding": {"kbest+xgboost+tta"},
+        "fusion": {"kbest+xgboost+tta"},
+        "radiomics": {"kbest+xgboost"},
+    }
+    assert len(project.table("s/permutations")) == 11
+    assert (
+        project.table("s/comparisons")
+        .query("protocol == 'holdout' and family == 'tta'")["p_mcnemar"]
+        .count()
+        == 3
+    )
+
+
+def test_no_test_or_holdout_patient_is_in_what_a_fit_is_given(project):
+    splits = project.table("s/splits").merge(
+        project.table("cohorts/c/samples")[["sample_id", "group"]]
+    )
+    held = set(splits.query("protocol == 'holdout' and role == 'test'")["group"])
+    paths = list((project.output / "s" / "plan").glob("*/*/fit.json"))
+    assert len(paths) == 4 and held
+    for path in paths:
+        fit, (protocol, fold) = read_json(path), path.parts[-3:-1]
+        tested = splits[
+            (splits["protocol"] == protocol) & (splits["fold"] == fold) & (splits["role"] == "test")
+        ]
+        assert not {*fit["train"]["group"], *fit["validation"]["group"]} & {*tested["group"], *held}
+        assert "label" not in read_json(path.with_name("test.json"))
+
+
+def test_the_report_answers_its_question_first(project):
+    text = view(project.output / "s" / "report.html")
+    assert text.index("Does fusion beat the CNN alone") < text.index("it had never seen")
+    assert "conditional on them" in text and "SHAP toward" in text
+
+
+@pytest.mark.parametrize("model", ["a", "a + b"])
+def test_a_folds_model_gives_the_workflows_predictions(project, tmp_path, model):
+    stored = project.table("s/predictions").query(
+        "protocol == 'internal' and fold == '0' and arm == 'fusion'"
+    )
+    stored = stored[(stored["model"] == model) & (stored["variant"] == "kbest+xgboost+tta")]
+    (folder,) = project.output.glob(
+        f"s/classifiers/{'a' if model == 'a' else 'a_b-*'}/internal/0/seed-0"
+    )
+    manifest = project.subset("data/manifest.csv", stored["sample_id"][:10])
+    assert_same_probabilities(predict(folder, [manifest], tmp_path), stored)
+
+
+def test_a_new_grid_trains_no_network(project):
+    project.config["studies"]["s"]["grids"]["xgboost"]["depth"] = [3]
+    jobs = project.run()
+    assert (
+        jobs["classify_fusion"] == 10
+        and jobs["train"] == jobs["embed"] == jobs["mask_features"] == 0
+    )
+
+
+def test_flipped_test_labels_leave_masks_features_and_probabilities_the_same(project):
+    held = project.table("s/splits").query("protocol == 'holdout' and role == 'test'")["sample_id"]
+    folder = project.output / "s" / "networks" / "a" / "holdout" / "0" / "seed-0"
+
+    def state():
+        rows = project.table("s/predictions").query("protocol == 'holdout'")
+        return (
+            rows,
+            np.load(folder / "embedded.npz")["maps"],
+            pd.read_parquet(folder / "radiomics.parquet"),
+        )
+
+    def flip(table):
+        chosen = table["image"].isin(held)
+        table.loc[chosen, "label"] = np.roll(table.loc[chosen, "label"], 1)
+        return table
+
+    (rows, maps, features), weights = state(), content_hash(folder / "weights.safetensors")
+    project.edit("data/manifest.csv", flip)
+    (folder / "weights.safetensors").unlink()  # so that all of it is really computed again
+    jobs = project.run()
+    assert jobs["train"] == jobs["embed"] == jobs["mask_features"] == 1
+    new_rows, new_maps, new_features = state()
+    assert content_hash(folder / "weights.safetensors") == weights and np.array_equal(
+        maps, new_maps
+    )
+    pd.testing.assert_frame_equal(features, new_features)
+    pd.testing.assert_frame_equal(rows.drop(columns="label"), new_rows.drop(columns="label"))
+    assert (rows["label"] != new_rows["label"]).any()

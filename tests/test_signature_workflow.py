@@ -1,0 +1,218 @@
+"""The real workflow on jaw phantoms and on a table. Each test leaves the project complete."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import SimpleITK as sitk
+from browser import view
+from sklearn.metrics import roc_auc_score
+from support import Project, assert_same_probabilities, dentflow
+
+from dentflow.errors import InputError
+from dentflow.model.predict import predict
+from dentflow.phantoms.jaws import write_jaw_cohort
+from dentflow.radiomics import extract
+
+STUDY = {
+    "kind": "signature",
+    "folds": 2,
+    "classifiers": ["logistic_regression"],
+    "selection": {"bootstraps": 20, "inner_folds": 2},
+    "bootstraps": 100,
+}
+
+
+@pytest.fixture(scope="module")
+def jaws(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("signature") / "my study"
+    write_jaw_cohort(folder / "data", 40, spacing=2.5)
+    cohort = {
+        "manifest": "data/manifest.csv",
+        "regions": {"upper": 1, "lower": 2},
+        "clinical": ["age", "smoker"],
+    }
+    study = STUDY | {"cohort": "c", "positive": "stenosis", "headline_arm": "fusion"}
+    study["selection"] = STUDY["selection"] | {"min_icc": 0.5}
+    project = Project(folder, {"cohorts": {"c": cohort}, "studies": {"s": study}})
+    assert project.run()["select"] == 3
+    return project
+
+
+@pytest.fixture(scope="module")
+def tabular(tmp_path_factory):
+    folder, random = tmp_path_factory.mktemp("table") / "study", np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(110, 30))).add_prefix("f")
+    table = table.assign(
+        ID=[f"secret{n}" for n in range(110)],
+        Target=(table["f0"] + random.normal(size=110) > 0.5) * 1,
+    )
+    table["center"] = ["A", "B"] * 55
+    folder.mkdir()
+    table[:90].to_csv(folder / "t.csv", index=False)
+    table[90:].to_csv(folder / "new.csv", index=False)
+    study = STUDY | {
+        "cohort": "c",
+        "positive": "1",
+        "leakage_probe": True,
+        "classifiers": ["random_forest"],
+    }
+    study |= {
+        "protocols": ["internal", "cross_center", "holdout"],
+        "grids": {"random_forest": {"trees": [20]}},
+    }
+    cohort = {"table": "t.csv", "columns": {"patient_id": "ID", "label": "Target"}}
+    project = Project(folder, {"cohorts": {"c": cohort}, "studies": {"s": study}})
+    project.run()
+    return project
+
+
+def cached_cases(project):
+    return set((project.output / "cohorts" / "c" / "radiomics" / "cache").iterdir())
+
+
+def test_features_are_the_librarys_and_metrics_scikit_learns(jaws):
+    row = jaws.table("cohorts/c/features").iloc[0]
+    image, mask = (
+        sitk.ReadImage(jaws.folder / "data" / "scans" / f"J0000{end}")
+        for end in (".nii", "_jaws.nii.gz")
+    )
+    expected = extract(image, mask, label=2, bin_count=32)
+    assert {name: row[f"lower_{name}"] for name in expected} == pytest.approx(expected)
+    metrics = jaws.table("s/metrics").query(
+        "metric == 'auc' and scope == 'pooled' and `class` == ''"
+    )
+    aucs = {
+        arm: roc_auc_score(r["label"], r["p_stenosis"])
+        for arm, r in jaws.table("s/predictions").groupby("arm")
+    }
+    assert (
+        metrics.groupby("arm")["estimate"].first().to_dict() == pytest.approx(aucs)
+        and len(aucs) == 3
+    )
+
+
+def test_the_report_and_the_papers_files(jaws):
+    text = view(jaws.output / "s" / "report.html")
+    assert all(
+        part in text
+        for part in ("Synthetic", "Table 1", "Nogueira", "Decision curves", "add to the clinical")
+    )
+    paper = jaws.output / "s" / "paper"
+    assert {path.suffix for path in paper.glob("figures/decision_curves.*")} == {".png", ".pdf"}
+    assert "20 patient bootstraps" in (paper / "methods.txt").read_text()
+    assert pd.read_csv(paper / "checklist-clear.csv")["status"].nunique() == 3
+    assert set(jaws.table("s/subgroups")["by"]) == {"center", "sex", "age"}
+
+
+def test_touching_and_reordering_extract_and_select_nothing(jaws):
+    for path in (jaws.folder / "data").rglob("*.*"):
+        path.touch()
+    jaws.edit("data/manifest.csv", lambda table: table.iloc[::-1])
+    jobs = jaws.run()
+    assert (
+        jobs["ingest"] == 1 and jobs["extract"] == jobs["select"] == jobs["classify_signature"] == 0
+    )
+
+
+def test_a_corrected_label_redoes_no_radiomics_and_not_its_own_fold(jaws):
+    sample = jaws.table("s/splits").query("fold == '0' and role == 'test'")["sample_id"].iloc[0]
+    swapped = {"stenosis": "no stenosis", "no stenosis": "stenosis"}
+    jaws.edit(
+        "data/manifest.csv",
+        lambda t: t.assign(label=t["label"].mask(t["image"] == sample, t["label"].map(swapped))),
+    )
+    before = (jaws.output / "s/selection/internal/0.json").stat().st_mtime_ns
+    jobs = jaws.run()
+    assert jobs["extract"] == 0 and jobs["select"] == 2
+    assert (jaws.output / "s/selection/internal/0.json").stat().st_mtime_ns == before
+
+
+def test_a_redrawn_mask_redoes_that_case_alone(jaws):
+    path = jaws.folder / "data" / "scans" / "J0003_jaws.nii.gz"
+    mask = sitk.ReadImage(path)
+    mask[:12, :, :] = 0
+    sitk.WriteImage(mask, path)
+    cached, before = cached_cases(jaws), jaws.table("cohorts/c/features")
+    jobs = jaws.run()
+    # Its own mask and its perturbed ones; the fold that trains on it, and the final one.
+    assert len(cached_cases(jaws) - cached) == 2 and jobs["select"] == 2
+    assert jobs["classify_signature"] == 3
+    assert (before != jaws.table("cohorts/c/features")).any(axis=1).sum() == 1
+
+
+def test_a_new_classifier_or_grid_reruns_no_selection(jaws):
+    study = jaws.config["studies"]["s"]
+    study["classifiers"] = ["logistic_regression", "svm"]
+    jobs = jaws.run()
+    assert (jobs["classify_signature"], jobs["select"]) == (2, 0)
+    study["classifiers"], study["grids"] = (
+        ["logistic_regression"],
+        {"logistic_regression": {"C": [0.1, 1]}},
+    )
+    jobs = jaws.run()
+    assert (jobs["classify_signature"], jobs["select"]) == (3, 0)
+
+
+def test_a_folds_model_gives_the_workflows_predictions_from_the_scans(jaws, tmp_path):
+    stored = jaws.table("s/predictions").query("fold == '0' and headline and arm == 'fusion'")
+    manifest = jaws.subset("data/manifest.csv", stored["sample_id"][:4])
+    dentflow(
+        "predict",
+        jaws.output / "s/classifiers/logistic_regression/internal/0/seed-0",
+        manifest,
+        "--output",
+        tmp_path,
+    )
+    assert_same_probabilities(pd.read_csv(tmp_path / "predictions.csv"), stored)
+    assert "SHAP toward" in view(tmp_path / "index.html")
+
+
+def test_the_probe_stays_in_its_own_table(tabular):
+    assert set(tabular.table("s/predictions")["protocol"]) == {
+        "internal",
+        "cross_center",
+        "holdout",
+    }
+    probe = (
+        tabular.table("s/leakage_probe").query("metric == 'auc'").set_index("result")["estimate"]
+    )
+    honest = tabular.table("s/metrics").query(
+        "protocol == 'internal' and scope == 'pooled' and metric == 'auc'"
+    )
+    assert probe["honest"] == honest["estimate"].iloc[0]
+    assert probe["inflation"] == pytest.approx(probe["leaky"] - probe["honest"])
+    assert "wrong on purpose" in view(tabular.output / "s" / "report.html")
+
+
+def test_the_final_model_validates_on_new_rows_and_refuses_its_own(tabular, tmp_path):
+    model, columns = tabular.output / "s" / "model", {"patient_id": "ID", "label": "Target"}
+    rows = predict(model, [tabular.folder / "new.csv"], tmp_path, columns)
+    auc = pd.read_csv(tmp_path / "metrics.csv").query("metric == 'auc'")["estimate"].iloc[0]
+    assert auc == pytest.approx(roc_auc_score(rows["label"], rows["p_1"]))
+    with pytest.raises(InputError, match="trained on these"):
+        predict(model, [tabular.folder / "t.csv"], tmp_path, columns)
+    assert not any(b"secret" in path.read_bytes() for path in model.iterdir())
+
+
+def test_an_empty_selection_is_a_result(tmp_path):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(40, 50))).add_prefix("f").assign(label=["a", "b"] * 20)
+    table.to_csv(tmp_path / "t.csv", index=False)
+    study = STUDY | {
+        "cohort": "c",
+        "positive": "b",
+        "selection": {"bootstraps": 20, "min_frequency": 0.99},
+    }
+    project = Project(
+        tmp_path,
+        {
+            "cohorts": {"c": {"table": "t.csv", "each_row_is_a_patient": True}},
+            "studies": {"s": study},
+        },
+    )
+    project.run()
+    assert not project.table("s/selection")["selected"].any()
+    assert "no stable signature" in (project.output / "s" / "report.html").read_text()
+    cases = tmp_path / "new.csv"
+    table.drop(columns="label").to_csv(cases, index=False)
+    assert predict(project.output / "s" / "model", [cases], tmp_path / "out")["p_b"].nunique() == 1

@@ -1,0 +1,14 @@
+from pathlib import Path
+
+import pandas as pd
+
+from dentflow.pipeline.job import run_job
+from dentflow.radiomics.outcomes import join_features
+from dentflow.results import stored_settings, write_table
+
+
+def main(parts: list[Path], features: Path) -> None:
+    write_table(join_features(map(pd.read_parquet, parts)), features, stored_settings(parts[0]))
+
+
+run_job(main)

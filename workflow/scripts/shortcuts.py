@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import pandas as pd
+
+from dentflow.cohort.labels import labelled_samples
+from dentflow.evaluation.shortcuts import shortcut_scores
+from dentflow.pipeline.job import run_job
+from dentflow.results import write_table
+
+
+def main(
+    samples: Path,
+    splits: Path,
+    shortcuts: Path,
+    positive: str | None,
+    protocol: str,
+    bootstraps: int,
+    seed: int,
+) -> None:
+    (table, task), roles = labelled_samples(samples, positive), pd.read_parquet(splits)
+    scores = shortcut_scores(table, roles[roles["protocol"] == protocol], task, bootstraps, seed)
+    write_table(scores, shortcuts)
+
+
+run_job(main)
