@@ -36,5 +36,6 @@ schema: install
 pins:
 	$(BIN)/python tools/pin_versions.py
 
-benchmarks: .venv/pyradiomics
+benchmarks: .venv/pyradiomics demo
+	$(PIP) --no-deps grad-cam ttach
 	$(BIN)/python benchmarks/run_all.py $(OPTIONS)

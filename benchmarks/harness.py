@@ -7,10 +7,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
 import yaml
+from threadpoolctl import threadpool_limits
 
 ROOT = Path(__file__).resolve().parent.parent
 CORES = len(os.sched_getaffinity(0))
@@ -29,8 +31,8 @@ def arguments(description: str | None, **options: object) -> argparse.Namespace:
     return parsed
 
 
-def run_study(folder: Path, cohort: dict, study: dict) -> tuple[Path, float]:
-    """Run `snakemake all` on one study; return its folder and the wall time."""
+def run_study(folder: Path, cohort: dict, study: dict, targets=("all",)) -> tuple[Path, float]:
+    """Run the workflow on one study; return its folder and the wall time."""
     folder.mkdir(parents=True, exist_ok=True)
     config = {
         "output": ".",
@@ -38,7 +40,7 @@ def run_study(folder: Path, cohort: dict, study: dict) -> tuple[Path, float]:
         "studies": {"study": study | {"cohort": "data"}},
     }
     (folder / "config.yaml").write_text(yaml.safe_dump(config))
-    command = [sys.executable, "-m", "snakemake", "all", "-s", ROOT / "Snakefile"]
+    command = [sys.executable, "-m", "snakemake", *targets, "-s", ROOT / "Snakefile"]
     command += ["--cores", str(CORES), "--configfile", "config.yaml"]
     started = time.perf_counter()
     with (folder / "snakemake.log").open("w") as log:
@@ -47,12 +49,18 @@ def run_study(folder: Path, cohort: dict, study: dict) -> tuple[Path, float]:
 
 
 def job_costs(study: Path) -> pd.DataFrame:
-    """Jobs, total seconds and peak memory of each rule."""
+    """Each rule's jobs, total seconds, peak memory, and the size of its outputs."""
     jobs = pd.DataFrame(json.loads(p.read_text()) for p in study.parent.glob("logs/**/*.json"))
+    sizes = [
+        [(study.parent / path).stat().st_size for path in own if (study.parent / path).exists()]
+        for own in jobs["outputs"]
+    ]
+    jobs["mb"] = [sum(own) / 1e6 for own in sizes]
     costs = {
         "jobs": ("seconds", "size"),
         "seconds": ("seconds", "sum"),
         "peak_mb": ("peak_mb", "max"),
+        "output_mb": ("mb", "sum"),
     }
     return jobs.groupby("rule").agg(**costs).round()
 
@@ -71,6 +79,16 @@ def folds_of(study: Path) -> list[dict[str, pd.DataFrame]]:
     samples = samples.drop(columns="fold").assign(row=range(len(samples)))
     rows = pd.read_parquet(study / "splits.parquet").query("protocol == 'internal'").merge(samples)
     return [dict(list(fold.groupby("role"))) for _, fold in rows.groupby("fold")]
+
+
+@contextmanager
+def one_core():
+    """Hold this process, and those it starts, to one core and one BLAS thread."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(allowed)])
+    with threadpool_limits(1):
+        yield
+    os.sched_setaffinity(0, allowed)
 
 
 def best_time(action, repeats: int = 3) -> float:

@@ -23,6 +23,10 @@ ROOT = Path(__file__).parent.parent
 TINY_MODEL, TINY_SIZE = "test_resnet", 64
 
 
+def calibration_pictures():
+    return torch.rand(4, 96, 96, generator=torch.Generator().manual_seed(0))
+
+
 def random_weights(name, path):
     """A local weights file whose norms have seen data, so that activations keep a sane scale."""
     torch.manual_seed(0)
@@ -32,7 +36,8 @@ def random_weights(name, path):
             module.momentum = 1
             torch.nn.init.uniform_(module.weight, 0.5, 1)
     with torch.no_grad():
-        model.train()(torch.randn(4, 1, 96, 96).expand(-1, 3, -1, -1))
+        mean, std = (torch.tensor(model.pretrained_cfg[k]).view(3, 1, 1) for k in ("mean", "std"))
+        model.train()((calibration_pictures()[:, None] - mean) / std)
     save_file(model.state_dict(), path)
     return path
 
@@ -122,6 +127,10 @@ class Project:
         self.log = done.stdout + done.stderr
         assert (done.returncode == 0) == succeeds, self.log[-6000:]
         return Counter(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", self.log))
+
+    def rerun(self):
+        """Like `run`, but stop at the predictions. What follows them is the same each time."""
+        return self.run("--omit-from", "evaluate", "shortcuts", "probe", "permute")
 
     def edit(self, name, change):
         change(pd.read_csv(self.folder / name)).to_csv(self.folder / name, index=False)

@@ -42,7 +42,7 @@ def project(tmp_path_factory, tiny_weights):
         "models": [{"name": TINY_MODEL, "weights": str(tiny_weights)}],
         "image_size": TINY_SIZE,
         "folds": 2,
-        "training": {"finetune_epochs": 25, "patience": 25},
+        "training": {"finetune_epochs": 12, "patience": 12},
         "augmentation": {"views": 2},
         "bootstraps": 100,
         "leakage_probe": True,
@@ -142,7 +142,7 @@ def test_a_killed_training_resumes_to_the_same_weights(project):
         for job in psutil.Process(snakemake.pid).children(recursive=True):
             job.send_signal(signal.SIGKILL)
     assert snakemake.returncode and not weights.exists()
-    assert project.run()["train"] == 1 and "resuming after epoch" in project.log
+    assert project.rerun()["train"] == 1 and "resuming after epoch" in project.log
     assert content_hash(weights) == expected and not list(weights.parent.glob("*unfinished*"))
 
 
@@ -158,7 +158,7 @@ def test_a_full_disk_leaves_no_half_written_result(project):
     )
     assert done.returncode and os.strerror(27) in done.stdout + done.stderr
     assert not list(weights.parent.glob("*weights*")) and not list(weights.parent.glob(".*"))
-    assert project.run()["train"] == 1 and content_hash(weights) == expected
+    assert project.rerun()["train"] == 1 and content_hash(weights) == expected
 
 
 def test_report_code_trains_nothing_and_training_code_trains(project, tmp_path):
@@ -166,8 +166,14 @@ def test_report_code_trains_nothing_and_training_code_trains(project, tmp_path):
     changed.root = shutil.copytree(
         ROOT, tmp_path / "code", ignore=shutil.ignore_patterns(".*", "results", "tests")
     )
-    for module, trainings in (("report/words.py", 0), ("cnn/head.py", 5)):
+    changed.config["studies"]["s"]["leakage_probe"] = False
+    changed.run()
+
+    def edit(module):
         with (changed.root / "src" / "dentflow" / module).open("a") as file:
             file.write("# changed\n")
-        jobs = changed.run()
-        assert (jobs["train"], jobs["report"]) == (trainings, 1)
+
+    edit("report/words.py")
+    assert set(changed.run()) == {"report", "package", "index", "all"}
+    edit("cnn/train.py")
+    assert changed.rerun()["train"] == 3

@@ -92,9 +92,9 @@ def test_nothing_touching_and_reordering_train_nothing(project):
     for path in (project.folder / "data").rglob("*.*"):
         path.touch()
     project.edit("data/manifest.csv", lambda table: table.iloc[::-1])
-    jobs = project.run()
+    jobs = project.rerun()
     assert jobs["ingest"] == 1 and jobs["train"] == jobs["score"] == jobs["bank"] == 0
-    assert not project.run()
+    assert not project.rerun()
 
 
 def test_changed_test_labels_leave_that_folds_weights_alone(project):
@@ -110,7 +110,7 @@ def test_changed_test_labels_leave_that_folds_weights_alone(project):
         return table
 
     project.edit("data/manifest.csv", rotate_labels)
-    project.run()
+    project.rerun()
     fold_0, fold_1 = (f"{TINY_MODEL}/internal/{fold}/seed-0" for fold in "01")
     assert retrained(project, before) == {fold_1} | {
         f"{TINY_MODEL}/{run}/seed-0" for run in ("holdout/0", "final/all")
@@ -118,7 +118,7 @@ def test_changed_test_labels_leave_that_folds_weights_alone(project):
     assert weights(project)[fold_1][0] != before[fold_1][0]
 
     (project.output / "s" / "networks" / fold_0 / "weights.safetensors").unlink()
-    jobs = project.run()
+    jobs = project.rerun()
     assert jobs["train"] == 1 and jobs["bank"] == 0
     assert weights(project)[fold_0][0] == before[fold_0][0]
 
@@ -133,7 +133,7 @@ def test_a_backdated_image_in_one_centre_keeps_the_other_centres_network(project
     )
     Image.open(path).rotate(180).save(path)
     os.utime(path, (0, 0))
-    project.run()
+    project.rerun()
     external = {name.split("/")[2] for name in retrained(project, before) if "cross_center" in name}
     assert len(external) == 1 and "North" not in external
 
@@ -142,19 +142,19 @@ def test_a_new_model_seed_or_setting_runs_only_its_own_jobs(project):
     only_internal(project)
     study, before = project.config["studies"]["s"], weights(project)
     study["models"].append(study["models"][0] | {"alias": "second"})
-    assert project.run()["train"] == 3
+    assert project.rerun()["train"] == 3
     assert {name.split("/")[0] for name in retrained(project, before)} == {"second"}
-    assert len(project.table("s/comparisons")) == 2
+    assert project.table("s/predictions")["model"].nunique() == 2
 
     before = weights(project)
     study["models"][1]["training"] = {"finetune_epochs": 0}
-    assert project.run()["bank"] == 0
+    assert project.rerun()["bank"] == 0
     assert {name.split("/")[0] for name in retrained(project, before)} == {"second"}
 
     before = weights(project)
     study["models"].pop()
     study["seeds"] = [0, 1]
-    assert project.run()["train"] == 3
+    assert project.rerun()["train"] == 3
     assert {name.split("/")[-1] for name in retrained(project, before)} == {"seed-1"}
 
 

@@ -7,7 +7,7 @@ import pytest
 import timm
 import torch
 from sklearn.linear_model import LogisticRegression
-from support import TINY_SIZE, random_weights
+from support import TINY_SIZE, calibration_pictures, random_weights
 
 from dentflow.cnn.augment import render_views
 from dentflow.cnn.backbone import Backbone, fetch_backbone, load_weights
@@ -71,14 +71,14 @@ def losses(history):
 @pytest.mark.parametrize("name", FIRST_TO_LEARN)
 def test_each_backbone_is_cut_at_its_last_block_and_explained_like_plain_autograd(tmp_path, name):
     backbone, weights = fetch_backbone(name, 96, random_weights(name, tmp_path / "w.safetensors"))
-    pictures, targets = torch.rand(2, 96, 96), torch.tensor([0, 2])
+    pictures, targets = calibration_pictures()[:2], torch.tensor([0, 2])
     head = Head(backbone.build().num_features, 3)
     torch.nn.init.normal_(head.weight)
 
     whole = timm.create_model(name, num_classes=0).eval()
     whole.load_state_dict(weights)
     mean, std = (torch.tensor(whole.pretrained_cfg[key]).view(3, 1, 1) for key in ("mean", "std"))
-    features = whole.forward_features((pictures.half().float()[:, None] - mean) / std)
+    features = whole.forward_features((pictures[:, None] - mean) / std)
     features.retain_grad()
     head(features.mean(dim=(2, 3)))[[0, 1], targets].sum().backward()
     expected = (features.grad.mean(dim=(2, 3), keepdim=True) * features).sum(1).relu().detach()
@@ -87,9 +87,10 @@ def test_each_backbone_is_cut_at_its_last_block_and_explained_like_plain_autogra
     for unfreeze in ("all", "last_block"):
         network = Network(backbone, weights, unfreeze, CPU)
         network.head = head
-        feature_map = network.feature_map(network.activations(pictures.half().float()))
-        assert (feature_map - features).norm() < 0.02 * features.norm()
-        assert (grad_cam(network, feature_map, targets) - expected).abs().max() < 0.05
+        # Not through fp16: a deep network with random weights magnifies its rounding.
+        feature_map = network.feature_map(network.trunk(network.normalise(pictures)).movedim(1, -1))
+        assert (feature_map - features).norm() < 0.005 * features.norm()
+        assert (grad_cam(network, feature_map, targets) - expected).abs().max() < 0.01
     assert network.tail[0] is network.model.get_submodule(FIRST_TO_LEARN[name])
 
 

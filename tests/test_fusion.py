@@ -97,11 +97,11 @@ def test_with_one_random_label_a_patient_every_arm_scores_at_chance(tmp_path, ti
 
 
 def test_masks_find_a_known_lesion_far_more_than_chance(tmp_path):
-    store, table, _, lesions = cohort(tmp_path, ["Healthy", "Caries"] * 150, 128)
+    store, table, _, lesions = cohort(tmp_path, ["Healthy", "Caries"] * 150, 224)
     table["label"] = [0, 1] * 150
     fold = folds_from(table, 4, validation=True)[0]
     network = Network(
-        *fetch_backbone("resnet18.a1_in1k", 128, None), "last_block", torch.device("cpu")
+        *fetch_backbone("resnet18.a1_in1k", 224, None), "last_block", torch.device("cpu")
     )
     tested = table.index.get_indexer(fold.test.index)
     tested = tested[tested % 2 == 1]
@@ -110,7 +110,7 @@ def test_masks_find_a_known_lesion_far_more_than_chance(tmp_path):
     ).target_maps(True)
     masks = [cam_mask(heat, (80, 60), MASKS)[0] for heat in maps]
     covered = np.mean([mask[lesions[row]].mean() for mask, row in zip(masks, tested, strict=True)])
-    assert covered > 2 * np.mean(masks)
+    assert covered > 3 * np.mean(masks)
 
 
 def random_members(table, signal=0.0):

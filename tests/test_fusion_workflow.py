@@ -1,4 +1,4 @@
-"""The real workflow with two backbones and four classes. Each test leaves the project complete."""
+"""The real workflow with two backbones and four classes."""
 
 import numpy as np
 import pandas as pd
@@ -96,7 +96,7 @@ def test_a_folds_model_gives_the_workflows_predictions(project, tmp_path, model)
 
 def test_a_new_grid_trains_no_network(project):
     project.config["studies"]["s"]["grids"]["xgboost"]["depth"] = [3]
-    jobs = project.run()
+    jobs = project.rerun()
     assert (
         jobs["classify_fusion"] == 10
         and jobs["train"] == jobs["embed"] == jobs["mask_features"] == 0
@@ -123,7 +123,7 @@ def test_flipped_test_labels_leave_masks_features_and_probabilities_the_same(pro
     (rows, maps, features), weights = state(), content_hash(folder / "weights.safetensors")
     project.edit("data/manifest.csv", flip)
     (folder / "weights.safetensors").unlink()  # so that all of it is really computed again
-    jobs = project.run()
+    jobs = project.rerun()
     assert jobs["train"] == jobs["embed"] == jobs["mask_features"] == 1
     new_rows, new_maps, new_features = state()
     assert content_hash(folder / "weights.safetensors") == weights and np.array_equal(

@@ -142,9 +142,14 @@ def test_the_gap_is_also_given_on_the_same_patients():
 
 def test_the_best_reference_is_chosen_on_validation_scores():
     rows = pd.DataFrame({"protocol": ["internal"] * 2 + ["cross_center"] * 2, "fold": "A"})
-    rows["model"] = ["first", "second"] * 2
+    rows = rows.assign(model=["first", "second"] * 2, arm="cnn", variant="plain")
     history = rows.assign(kept=True, validation_macro_f1=[0.1, 0.9, 0.5, 0.6])
-    assert mark_headline(rows, "first", history).tolist() == [True, False, False, True]
+    assert mark_headline(rows, [("first", "cnn", "plain")], history).tolist() == [
+        True,
+        False,
+        False,
+        True,
+    ]
 
 
 @given(st.lists(st.floats(0.0001, 1), min_size=1, max_size=8))

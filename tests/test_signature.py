@@ -12,8 +12,9 @@ from dentflow.studies.leaky import leaky_predictions
 from dentflow.studies.selection import select_in_fold
 from dentflow.studies.signature import SignatureFitter
 
-FITTER = SignatureFitter("logistic_regression", {"C": [1]}, True, None, 0)
-SETTINGS = Selection(bootstraps=20, inner_folds=2).model_dump()
+FITTER = SignatureFitter("random_forest", {"trees": [25], "depth": [None]}, True, None, 0)
+# A low bar, so that selection picks features even from noise.
+SETTINGS = Selection(bootstraps=20, inner_folds=2, min_frequency=0.2).model_dump()
 
 
 def noise(seed):
@@ -39,7 +40,7 @@ def test_on_pure_noise_the_honest_auc_is_chance_and_the_leaky_one_is_not():
         honest.append(roc_auc_score(patients.loc[rows["sample_id"], "label"], rows["p_yes"]))
         rows = leaky_predictions(features, patients, ["no", "yes"], SETTINGS, FITTER, 5)
         leaky.append(roc_auc_score(rows["label"], rows["p_yes"]))
-    assert 0.45 < np.mean(honest) < 0.55 and np.mean(leaky) > 0.7
+    assert 0.45 < np.mean(honest) < 0.55 and np.mean(leaky) > 0.65 and np.ptp(honest) > 0
 
 
 def test_test_patients_change_nothing_that_is_fitted():

@@ -1,4 +1,4 @@
-"""The real workflow on jaw phantoms and on a table. Each test leaves the project complete."""
+"""The real workflow on jaw phantoms and on a table."""
 
 import numpy as np
 import pandas as pd
@@ -108,7 +108,7 @@ def test_touching_and_reordering_extract_and_select_nothing(jaws):
     for path in (jaws.folder / "data").rglob("*.*"):
         path.touch()
     jaws.edit("data/manifest.csv", lambda table: table.iloc[::-1])
-    jobs = jaws.run()
+    jobs = jaws.rerun()
     assert (
         jobs["ingest"] == 1 and jobs["extract"] == jobs["select"] == jobs["classify_signature"] == 0
     )
@@ -122,7 +122,7 @@ def test_a_corrected_label_redoes_no_radiomics_and_not_its_own_fold(jaws):
         lambda t: t.assign(label=t["label"].mask(t["image"] == sample, t["label"].map(swapped))),
     )
     before = (jaws.output / "s/selection/internal/0.json").stat().st_mtime_ns
-    jobs = jaws.run()
+    jobs = jaws.rerun()
     assert jobs["extract"] == 0 and jobs["select"] == 2
     assert (jaws.output / "s/selection/internal/0.json").stat().st_mtime_ns == before
 
@@ -133,7 +133,7 @@ def test_a_redrawn_mask_redoes_that_case_alone(jaws):
     mask[:12, :, :] = 0
     sitk.WriteImage(mask, path)
     cached, before = cached_cases(jaws), jaws.table("cohorts/c/features")
-    jobs = jaws.run()
+    jobs = jaws.rerun()
     # Its own mask and its perturbed ones; the fold that trains on it, and the final one.
     assert len(cached_cases(jaws) - cached) == 2 and jobs["select"] == 2
     assert jobs["classify_signature"] == 3
@@ -143,13 +143,13 @@ def test_a_redrawn_mask_redoes_that_case_alone(jaws):
 def test_a_new_classifier_or_grid_reruns_no_selection(jaws):
     study = jaws.config["studies"]["s"]
     study["classifiers"] = ["logistic_regression", "svm"]
-    jobs = jaws.run()
+    jobs = jaws.rerun()
     assert (jobs["classify_signature"], jobs["select"]) == (2, 0)
     study["classifiers"], study["grids"] = (
         ["logistic_regression"],
         {"logistic_regression": {"C": [0.1, 1]}},
     )
-    jobs = jaws.run()
+    jobs = jaws.rerun()
     assert (jobs["classify_signature"], jobs["select"]) == (3, 0)
 
 

@@ -17,7 +17,7 @@ from dentflow.radiomics.perturb import perturb
 from dentflow.results import stored_settings
 
 SPACING = (0.5, 0.5, 2.0)
-PIXELS = np.random.default_rng(0).integers(0, 1000, (8, 20, 18)).astype(np.int16)
+PIXELS = np.random.default_rng(0).integers(0, 1000, (8, 20, 18)).astype(np.uint16)
 LABELS = np.zeros(PIXELS.shape, np.uint8)
 LABELS[1:4, 2:12, 3:9], LABELS[4:7, 6:16, 5:15] = 1, 2
 VOLUME = "original_shape_VoxelVolume"

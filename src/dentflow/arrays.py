@@ -17,7 +17,8 @@ FORMAT_VERSION = 1
 
 
 def save_parts(path: Path, **parts: Any) -> None:
-    arrays, header = {}, {}
+    arrays: dict[str, np.ndarray] = {}
+    header = {}
     for name, part in parts.items():
         values = {field.name: getattr(part, field.name) for field in fields(part)}
         own = {key: value for key, value in values.items() if isinstance(value, np.ndarray)}

@@ -22,7 +22,11 @@ class Classifier:
     model: Model
 
     def logits(self, table: pd.DataFrame) -> np.ndarray:
-        return self.model.logits(self.preparation(table))
+        prepared = self.preparation(table)
+        if len(table):
+            return self.model.logits(prepared)
+        # The final fit has no test cases, and for none XGBoost forgets its number of classes.
+        return self.model.logits(np.zeros((1, prepared.shape[1])))[:0]
 
     def explain(self, table: pd.DataFrame, classes: list[str], targets: np.ndarray) -> pd.DataFrame:
         """SHAP values toward each case's target class, one row for each case and feature."""

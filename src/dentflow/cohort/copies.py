@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -28,7 +29,7 @@ _NEIGHBOURS = 8
 _CANDIDATES = 4
 _LEAST_VOTE = 0.05
 _IMAGES_FOR_PROJECTION = 200
-_KD_TREES = {"algorithm": 1, "trees": 2}
+_KD_TREES: dict[str, Any] = {"algorithm": 1, "trees": 2}
 _COLUMNS = {"key": str, "other_key": str, "agreement": float}
 NO_COPIES = pd.DataFrame(columns=list(_COLUMNS)).astype(_COLUMNS)
 

@@ -15,6 +15,7 @@ from dentflow.images.radiograph import read_radiograph
 
 MAX_VOXELS = 2_000_000_000
 _SLICE_GAP_TOLERANCE = 0.1
+_POSITION = "0020|0032"
 
 
 def as_3d(pixels: np.ndarray) -> np.ndarray:
@@ -87,9 +88,11 @@ def _read_series(folder: Path) -> sitk.Image:
     first.ReadImageInformation()
     check_voxels([*first.GetSize(), len(files)], folder)
     reader.SetFileNames(files)
+    reader.MetaDataDictionaryArrayUpdateOn()
     image = reader.Execute()
-    uneven = "ITK_non_uniform_sampling_deviation"
-    gap = float(image.GetMetaData(uneven)) if image.HasMetaDataKey(uneven) else 0
-    if gap > _SLICE_GAP_TOLERANCE * image.GetSpacing()[2]:
+    slices = [n for n in range(len(files)) if reader.HasMetaDataKey(n, _POSITION)]
+    positions = np.array([reader.GetMetaData(n, _POSITION).split("\\") for n in slices], float)
+    gaps = np.linalg.norm(np.diff(positions.reshape(-1, 3), axis=0), axis=1)
+    if len(gaps) and np.ptp(gaps) > _SLICE_GAP_TOLERANCE * image.GetSpacing()[2]:
         raise InputError(f"{folder} has unevenly spaced slices; one may be missing or damaged")
     return image

@@ -1,7 +1,9 @@
 """Starting a workflow script: its `main` gets the rule's files and settings by name."""
 
+import gc
 import inspect
 import json
+import os
 import platform
 import resource
 import sys
@@ -22,6 +24,8 @@ _PACKAGES = (
 
 
 def run_job(main: Callable[..., None]) -> None:
+    gc.freeze()
+    gc.enable()
     context, settings = (json.loads(argument) for argument in sys.argv[1:3])
     files = {name: _as_paths(value) for name, value in context.pop("files").items()}
     offered = context | settings | files
@@ -29,6 +33,8 @@ def run_job(main: Callable[..., None]) -> None:
     run_plainly(lambda: main(**{name: offered[name] for name in wanted if name in offered}))
     record = _record(settings) | {"outputs": context["outputs"]}
     write_json(Path(sys.argv[3]).with_suffix(".json"), record)
+    sys.stderr.flush()
+    os._exit(0)  # every file is closed, and unloading torch would take half a second
 
 
 def _record(settings: dict[str, Any]) -> dict[str, Any]:

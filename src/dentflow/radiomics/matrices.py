@@ -138,7 +138,7 @@ def find_zones(
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _root(parent: Array, run: int) -> int:
+def _root(parent: Array, run: int) -> np.int64:
     at = np.uint32(run)
     while parent[at] != at:
         parent[at] = parent[parent[at]]

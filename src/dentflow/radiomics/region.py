@@ -1,6 +1,7 @@
 """A region of interest, held as spans along x so that work grows with it and not with its box."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -20,11 +21,11 @@ class UnusableMask(InputError):
 
 def bounding_box(mask: np.ndarray) -> Box:
     """The box of a 3D array's non-zero values, found without a copy of the array."""
-    rows = mask.any(axis=2)
+    rows: Any = mask.any(axis=2)
     if not rows.any():
         raise UnusableMask("empty", "the mask is empty")
     depth, height = _extent(rows.any(axis=1)), _extent(rows.any(axis=0))
-    return depth, height, _extent(mask[depth, height].any(axis=(0, 1)))
+    return depth, height, _extent(np.asarray(mask[depth, height].any(axis=(0, 1))))
 
 
 def _extent(occupied: np.ndarray) -> slice:

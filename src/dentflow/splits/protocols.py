@@ -30,7 +30,8 @@ def make_splits(
     samples: pd.DataFrame, settings: SplitSettings, assignments: Assignments
 ) -> tuple[pd.DataFrame, list[str]]:
     """Return the splits and notes for the report. New placements are added to `assignments`."""
-    tables, notes, problems = [], [], []
+    notes: list[str] = []
+    tables, problems = [], []
     classes = set(samples["label"])
     for protocol, fold, rest, test in _outer_folds(samples, settings, assignments, notes):
         where = f"{protocol} fold {fold!r}"

@@ -1,0 +1,38 @@
+"""The fusion study on real radiographs. `default` times EfficientNet-B0 with every default;
+the other parts run two backbones and their ensemble, in the headline variant."""
+
+import pandas as pd
+from harness import arguments, job_costs, pooled, run_study, show
+
+MODELS = ["efficientnet_b0.ra_in1k", "mobilenetv2_100.ra_in1k"]
+SETS = {
+    "caries": ("dhaka-teeth/caries.csv", "caries"),
+    "periapical": ("periapical/manifest.csv", "root_filled"),
+}
+PAIR = {
+    "models": MODELS,
+    "ensembles": [MODELS],
+    "reductions": ["kbest"],
+    "classifiers": ["xgboost"],
+}
+
+if __name__ == "__main__":
+    options = arguments(__doc__, parts=["default", *SETS])
+    for part in options.parts:
+        name, own = ("caries", {"models": MODELS[:1]}) if part == "default" else (part, PAIR)
+        manifest, positive = SETS[name]
+        settings = {"kind": "fusion", "positive": positive} | own
+        study, seconds = run_study(
+            options.work / name, {"manifest": str(options.data / manifest)}, settings
+        )
+        if part == "default":
+            show(f"EfficientNet-B0 at its defaults: {seconds:.0f} s", job_costs(study))
+        show(f"{name}: AUC", pooled(study, "auc"))
+        gains = pd.read_parquet(study / "comparisons.parquet").query(
+            "family in ['gain', 'other gains']"
+        )
+        show("Fusion less the CNN alone", gains[["model", "estimate", "low", "high", "p"]])
+        masks = pd.concat(
+            map(pd.read_parquet, study.glob(f"networks/{MODELS[0]}/internal/*/*/radiomics.parquet"))
+        )
+        show("Masks", masks["diagnostics_outcome"].value_counts(normalize=True).to_frame())

@@ -1,0 +1,21 @@
+"""Run every benchmark. On two cores that takes about two hours."""
+
+import subprocess
+import sys
+
+from harness import ROOT, arguments
+
+if __name__ == "__main__":
+    options = arguments(__doc__, rscript="", pictologics="")
+    scripts = {
+        "radiomics_speed": ["--pictologics", options.pictologics],
+        "selection_speed": ["--rscript", options.rscript],
+        **{name: [] for name in ("cnn_speed", "fusion_speed", "interfaces", "full_size")},
+        **{f"{name}_accuracy": [] for name in ("cnn", "signature", "fusion")},
+    }
+    for name, own in scripts.items():
+        print(f"\n# {name}", flush=True)
+        common = ["--data", options.data, "--work", options.work / name]
+        subprocess.run(
+            [sys.executable, ROOT / "benchmarks" / f"{name}.py", *common, *own], check=True
+        )

@@ -1,0 +1,44 @@
+"""A small study through a real Slurm, in the conda environments. `.ci/cluster` runs this."""
+
+import subprocess
+
+import pytest
+from support import ROOT, TINY_MODEL, TINY_SIZE, Project
+
+pytestmark = pytest.mark.cluster
+SLURM = [
+    *("--profile", ROOT / "slurm", "--slurm-status-command", "squeue"),
+    *("--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1"),
+]
+
+
+def test_only_networks_get_a_gpu_and_they_insist_on_it(tmp_path, tiny_weights):
+    study = {
+        "kind": "fusion",  # it uses both environments
+        "cohort": "teeth",
+        "positive": "Caries",
+        "models": [{"name": TINY_MODEL, "weights": str(tiny_weights)}],
+        "image_size": TINY_SIZE,
+        "folds": 2,
+        "training": {"head_epochs": 1, "finetune_epochs": 1},
+        "augmentation": {"views": 1},
+        "reductions": ["kbest"],
+        "classifiers": ["xgboost"],
+        "permutations": 0,
+        "bootstraps": 100,
+    }
+    project = Project(
+        tmp_path / "study",
+        {"cohorts": {"teeth": {"phantoms": {"patients": 40}}}, "studies": {"s": study}},
+    )
+    project.run(*SLURM, "--retries", "0", succeeds=False)
+    assert "sees no CUDA device" in (project.output / f"logs/s/{TINY_MODEL}/bank.log").read_text()
+
+    project.run(*SLURM, "--config", "require_gpu=false")
+    assert (project.output / "s" / "report.html").exists()
+    listed = subprocess.check_output(["squeue", "-h", "-t", "all", "-o", "%k %b"], text=True)
+    jobs = [line.split() for line in listed.splitlines()]
+    for name, gres in jobs:
+        runs_a_network = name.startswith(("rule_bank", "rule_train", "rule_embed", "rule_network"))
+        assert gres.endswith("gpu:1") == runs_a_network, name
+    assert 0 < len(jobs) < len(list(project.output.glob("logs/**/*.json"))) / 2
