@@ -42,3 +42,7 @@ include: "workflow/rules/report.smk"
 
 onsuccess:
     name_reports()
+
+
+onerror:
+    repeat_problems()

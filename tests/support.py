@@ -96,6 +96,7 @@ class Project:
     config: dict
     log: str = ""
     root: Path = ROOT
+    target: str = "all"
 
     @property
     def output(self):
@@ -114,7 +115,7 @@ class Project:
             sys.executable,
             "-m",
             "snakemake",
-            "all",
+            self.target,
         ]
         command += ["-s", self.root / "Snakefile", "--configfile", self.write_config()]
         return command + list(options if "--profile" in options else ["--cores", "2", *options])

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -156,6 +157,14 @@ def test_a_new_model_seed_or_setting_runs_only_its_own_jobs(project):
     study["seeds"] = [0, 1]
     assert project.rerun()["train"] == 3
     assert {name.split("/")[-1] for name in retrained(project, before)} == {"seed-1"}
+
+
+def test_one_result_can_be_asked_for_from_scratch(project):
+    expected = weights(project)[f"{TINY_MODEL}/internal/1/seed-0"][0]
+    shutil.rmtree(project.output)
+    project.target = f"s/networks/{TINY_MODEL}/internal/1/seed-0/predictions.parquet"
+    assert project.run()["train"] == 1
+    assert [own[0] for own in weights(project).values()] == [expected]
 
 
 def test_a_leak_in_the_splits_stops_the_run(project):

@@ -57,7 +57,7 @@ def test_check_lists_the_problems_of_all_cohorts_and_studies_and_so_does_the_wor
     faults = ["gone.png does not exist", "row 2: label is empty", "too few patients for 5 folds"]
     assert all(fault in said for fault in [*faults, "not a timm model"])
     project.run("--keep-going", succeeds=False)
-    assert all(fault in project.log for fault in faults)
+    assert all(fault in project.log.rpartition("Exiting because")[2] for fault in faults)
 
 
 def test_formulas_stay_text_in_csv(tmp_path):

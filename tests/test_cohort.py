@@ -81,6 +81,11 @@ def test_all_faults_are_listed_at_once(folder):
         assert fault in str(refusal.value)
 
 
+def test_blank_columns_that_the_study_does_not_need_do_no_harm(folder):
+    text = "image,patient_id,label,mask,center\nx/a.png,1,A,m.png,\nx/b.png,2,B,,\n"
+    assert len(ingest(folder, text)[0]) == 2
+
+
 def test_no_patient_column_needs_an_explicit_setting(folder):
     text = "image,label\nx/a.png,A\nx/b.png,B\n"
     with pytest.raises(InputError, match="each_row_is_a_patient"):

@@ -111,6 +111,15 @@ def test_a_printed_resolution_is_no_spacing(tmp_path):
     assert run(tmp_path, [("i.tif", "m.png")])["original_shape2D_PixelSurface"].item() == 60
 
 
+def test_a_label_map_with_a_coloured_palette_keeps_its_values(tmp_path):
+    Image.fromarray(PIXELS[5]).save(tmp_path / "i.png")
+    mask = Image.fromarray(LABELS[5])
+    mask.putpalette([0, 0, 0, 200, 0, 0, 0, 200, 0])
+    mask.save(tmp_path / "m.png")
+    table = run(tmp_path, [("i.png", "m.png")], regions={"b": 2})
+    assert table["b_original_shape2D_PixelSurface"].item() == 100
+
+
 def test_degenerate_masks_get_a_named_outcome_and_missing_values(tmp_path):
     one = np.zeros_like(LABELS)
     one[3, 3, 3] = 1

@@ -59,7 +59,7 @@ def shard_features(wildcards):
 
 
 def largest_scan_megavoxels(wildcards):
-    return ingested(wildcards.cohort)["shards"][wildcards.shard] / 1e6
+    return known_sizes(wildcards.cohort)["shards"].get(wildcards.shard, 0) / 1e6
 
 
 def extract_settings(wildcards):

@@ -3,11 +3,13 @@
 import json
 import math
 import shlex
+import time
 
 from snakemake.settings.types import DeploymentMethod
 
 from dentflow.pipeline.code import PACKAGE, code_digest
 
+STARTED = time.time()
 SCRIPTS = ROOT / "workflow" / "scripts"
 DATA_ENV, CNN_ENV = (str(ROOT / "envs" / f"{name}.yaml") for name in ("data", "cnn"))
 
@@ -58,3 +60,11 @@ def cost(size, megabytes, minutes):
         return amount
 
     return {"mem_mb": growing(*megabytes), "runtime": growing(*minutes)}
+
+
+def repeat_problems():
+    """End on what the user can fix, which Snakemake's own messages would bury."""
+    logs = (path for path in Path("logs").rglob("*.log") if path.stat().st_mtime >= STARTED)
+    problems = (path.read_text(encoding="utf-8").partition("dentflow: ")[2] for path in logs)
+    for problem in dict.fromkeys(filter(None, problems)):
+        print(f"\ndentflow: {problem}", end="", file=sys.stderr)

@@ -90,8 +90,20 @@ def planned(path):
     return resolve
 
 
+def finished_bank(wildcards):
+    plan_of(wildcards.study)
+    wait_for("bank", study=wildcards.study, model=wildcards.model)
+    return BANK.format(**wildcards)
+
+
+def known_sizes(cohort):
+    """For resources, which cannot wait. Snakemake asks again once the cohort has been read."""
+    path = Path(INGESTED.format(cohort=cohort))
+    return read_json(path) if path.exists() else {"samples": 0, "shards": {}}
+
+
 def thousands_of_cases(wildcards):
-    return ingested(study_of(wildcards).cohort)["samples"] / 1000
+    return known_sizes(study_of(wildcards).cohort)["samples"] / 1000
 
 
 def split_targets(name, _):

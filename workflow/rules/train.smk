@@ -39,7 +39,7 @@ checkpoint bank:
 
 rule train:
     input:
-        bank=ancient(BANK),
+        bank=ancient(finished_bank),
         pretrained=PRETRAINED,
         fit=planned(FIT),
     output:
@@ -60,7 +60,7 @@ rule train:
 
 rule score:
     input:
-        bank=ancient(BANK),
+        bank=ancient(finished_bank),
         weights=WEIGHTS,
         fit=planned(FIT),
         test=planned(TEST),
@@ -82,7 +82,7 @@ rule score:
 
 rule embed:
     input:
-        bank=ancient(BANK),
+        bank=ancient(finished_bank),
         weights=WEIGHTS,
         fit=planned(FIT),
         test=planned(TEST),

@@ -10,6 +10,7 @@ import SimpleITK as sitk
 
 from dentflow.cohort.index import Facts, inspect_all, remove_all_but
 from dentflow.cohort.manifest import mask_columns
+from dentflow.errors import InputError
 from dentflow.files import atomic, file_stamp
 from dentflow.images.formats import parts_of
 from dentflow.images.masks import read_regions
@@ -45,6 +46,8 @@ def inspect_cases(
 
     def inspect(files: str) -> Facts:
         image_path, mask_paths = json.loads(files)
+        if not mask_paths:
+            raise InputError("its mask is not named")
         image = read_scan(Path(image_path))
         loaders = read_regions(image, {name: Path(p) for name, p in mask_paths.items()}, regions)
         masks = {name: load() for name, load in loaders.items()}

@@ -34,15 +34,19 @@ def read_listing(
     roles = [*required, *optional, *IDENTITY, *DESCRIPTION]
     table = read_user_table(path, [layout.columns.get(role, role) for role in roles])
     needed = [*required, *["patient_id"] * (not layout.each_row_is_a_patient)]
-    found = _find_roles(table, roles, [*needed, *["label"] * layout.labelled], layout, path)
+    needed += ["label"] * layout.labelled
+    found = _find_roles(table, roles, needed, layout, path)
     if table.empty:
         raise InputError(f"{path} has no rows below its header")
     rows = pd.DataFrame(
         {role: table[column] for role, column in found.items()}, table.index, dtype=str
     )
+    # A column that is not needed may be blank throughout, but not in part.
+    used_roles = [role for role in rows if role in needed or (rows[role] != "").any()]
     problems = [
         f"row {number}: {layout.columns.get(role, role)} is empty"
-        for role in rows.columns.difference(DESCRIPTION)
+        for role in used_roles
+        if role not in (*DESCRIPTION, *optional)
         for number in rows.index[rows[role] == ""]
     ]
     rows = rows.reindex(

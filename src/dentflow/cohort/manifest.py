@@ -18,7 +18,7 @@ def read_manifest(path: Path, layout: Layout) -> Listing:
     rows = listing.rows
     for column, values in listing.others.items():
         name = column_key(str(column))
-        if name.startswith(f"{_MASK}_") and _MASK not in layout.columns:
+        if name.startswith(f"{_MASK}_") and _MASK not in rows:
             rows[name] = values.astype(str)
     files = ["image", *mask_columns(rows).values()]
     written = rows[files].map(_portable_path)

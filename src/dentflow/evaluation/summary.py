@@ -16,7 +16,7 @@ from dentflow.evaluation.bootstrap import (
 )
 from dentflow.evaluation.comparisons import Method, compare
 from dentflow.evaluation.metrics import OVERALL, MetricValues
-from dentflow.evaluation.predictions import METHOD
+from dentflow.evaluation.predictions import METHOD, of_method
 from dentflow.evaluation.task import Task
 
 INTERVAL = ["estimate", "low", "high"]
@@ -59,7 +59,7 @@ class Evaluation:
             "run_metrics": runs,
             "baseline": pd.DataFrame(baseline),
             "comparisons": pd.concat(comparisons, ignore_index=True),
-            "gaps": self._gaps(predictions[predictions["headline"]]),
+            "gaps": self._gaps(predictions),
         }
 
     def run_metrics(self, predictions: pd.DataFrame) -> pd.DataFrame:
@@ -103,23 +103,22 @@ class Evaluation:
         columns = dict(zip(probability_columns(self.task), shares, strict=True))
         return guess.assign(predicted=shares.idxmax(), **columns)
 
-    def _gaps(self, headline: pd.DataFrame) -> pd.DataFrame:
+    def _gaps(self, predictions: pd.DataFrame) -> pd.DataFrame:
         """Internal minus cross-centre: against all internal patients, and against the same ones."""
         key = (self.task.primary_metric, OVERALL)
         records = []
-        for arm, rows in headline.groupby("arm", sort=False):
-            internal = rows[rows["protocol"] == "internal"]
-            centers = rows[rows["protocol"] == "cross_center"].groupby("fold")
-            for center, external in centers if not internal.empty else ():
-                same = internal[internal["sample_id"].isin(external["sample_id"])]
-                for patients, inside in (("all", internal), ("same", same)):
-                    bootstrap = self._bootstrap(inside)
-                    scores = [
-                        bootstrap.metrics(side, self.task)[key] for side in (inside, external)
-                    ]
-                    interval = percentile_interval(scores[0] - scores[1]).values()
-                    estimates = (score[0] for score in scores)
-                    records.append((arm, center, patients, key[0], *estimates, *interval))
+        tested = predictions[predictions["headline"] & (predictions["protocol"] == "cross_center")]
+        for (model, arm, variant, center), external in tested.groupby(
+            [*METHOD, "fold"], sort=False
+        ):
+            internal = of_method(predictions, "internal", (model, arm, variant))
+            same = internal[internal["sample_id"].isin(external["sample_id"])]
+            for patients, inside in (("all", internal), ("same", same)) if len(internal) else ():
+                bootstrap = self._bootstrap(inside)
+                scores = [bootstrap.metrics(side, self.task)[key] for side in (inside, external)]
+                interval = percentile_interval(scores[0] - scores[1]).values()
+                estimates = (score[0] for score in scores)
+                records.append((arm, center, patients, key[0], *estimates, *interval))
         names, numbers = (
             ["arm", "center", "patients", "metric"],
             ["internal", "external", *INTERVAL],

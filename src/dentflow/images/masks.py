@@ -16,24 +16,29 @@ from dentflow.tables import plain
 WHOLE_MASK = ""  # the name of the region when a mask has just one
 
 
-def mask_values(mask: sitk.Image) -> list[float]:
-    pixels = sitk.GetArrayViewFromImage(mask)
+def mask_values(pixels: np.ndarray) -> list[float]:
     return sorted({value for part in pixels for value in np.unique(part[part != 0]).tolist()})
 
 
-def binary_mask(mask: sitk.Image, label: float | None = None) -> sitk.Image:
+def binary_pixels(pixels: np.ndarray, label: float | None = None) -> np.ndarray:
     """The given label as 0 and 1. With no label, the mask must have one non-zero value at most."""
-    pixels = sitk.GetArrayViewFromImage(mask)
+    pixels = pixels.view(np.uint8) if pixels.dtype == bool else pixels
     top = pixels.max()
     if pixels.dtype == np.uint8 and top <= 1 and label in (None, 1):
-        return mask
+        return pixels
     chosen = pixels == (label if label is not None else top or 1)
     if label is None and np.count_nonzero(chosen) != np.count_nonzero(pixels):
         raise InputError(
-            f"the mask has several values, {quoted(mask_values(mask))}; "
-            "choose with `regions` in a config, or `label`"
+            f"the mask has several values, {quoted(mask_values(pixels))}; "
+            "choose with `regions` in a config, `--region`, or `label`"
         )
-    return with_pixels(mask, chosen.view(np.uint8))
+    return chosen.view(np.uint8)
+
+
+def binary_mask(mask: sitk.Image, label: float | None = None) -> sitk.Image:
+    pixels = sitk.GetArrayViewFromImage(mask)
+    chosen = binary_pixels(pixels, label)
+    return mask if chosen is pixels else with_pixels(mask, chosen)
 
 
 def read_regions(
@@ -47,7 +52,7 @@ def read_regions(
     parts: dict[str, Callable[[], sitk.Image]] = {}
     label_map = None
     for name, path in files.items():
-        mask = read_scan(path)
+        mask = read_scan(path, as_labels=True)
         if segments := _slicer_segments(mask) if name == WHOLE_MASK else {}:
             parts |= segments
         elif mask.GetNumberOfComponentsPerPixel() > 1:
@@ -63,7 +68,8 @@ def read_regions(
         for name, load in parts.items():
             if plain(name) == plain(part):
                 return load
-        offered = [*parts, *(f"{v:g}" for v in (mask_values(label_map) if label_map else []))]
+        values = mask_values(sitk.GetArrayViewFromImage(label_map)) if label_map else []
+        offered = [*parts, *(f"{value:g}" for value in values)]
         raise InputError(f"the mask has no part {part!r}; it has {quoted(offered)}")
 
     def union(loaders: list[Callable[[], sitk.Image]]) -> sitk.Image:

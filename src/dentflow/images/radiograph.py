@@ -15,11 +15,16 @@ _NATIVE_MODES = {"L", "I", "F", "I;16", "I;16L", "I;16B", "I;16N"}
 _TIFF_PHOTOMETRIC, _TIFF_WHITE_IS_ZERO = 262, 0
 
 
-def read_radiograph(path: str | PathLike[str], refuse_blank: bool = False) -> np.ndarray:
-    """Return the image as a 2D array: upright, bone bright, at its native depth."""
+def read_radiograph(
+    path: str | PathLike[str], refuse_blank: bool = False, as_labels: bool = False
+) -> np.ndarray:
+    """Return the image as a 2D array: upright, bone bright, at its native depth.
+
+    `as_labels` is for masks: one with a coloured palette then gives its label values.
+    """
     path = Path(path)
     try:
-        pixels = _read_dicom(path) if is_dicom(path) else _read_picture(path)
+        pixels = _read_dicom(path) if is_dicom(path) else _read_picture(path, as_labels)
     except FileNotFoundError:
         raise InputError(f"{path} does not exist") from None
     except Image.UnidentifiedImageError:
@@ -40,13 +45,15 @@ def _check_extent(width: int, height: int, frames: int) -> None:
         raise ValueError(f"it holds {frames} frames; save the radiograph as a file of its own")
 
 
-def _read_picture(path: Path) -> np.ndarray:
+def _read_picture(path: Path, as_labels: bool) -> np.ndarray:
     # Given a path, Pillow maps a raw TIFF into memory, and mixes up the sides of a rotated one.
     with path.open("rb") as file, Image.open(file, formats=_PICTURE_FORMATS) as image:
         is_tiff = image.format == "TIFF"
         _check_extent(*image.size, frames=getattr(image, "n_frames", 1) if is_tiff else 1)
         photometric = getattr(image, "tag_v2", {}).get(_TIFF_PHOTOMETRIC)
         upright = ImageOps.exif_transpose(image)
+    if as_labels and upright.mode == "P" and np.ptp(upright.convert("RGB"), axis=2).any():
+        return np.array(upright)
     pixels = np.array(upright if upright.mode in _NATIVE_MODES else upright.convert("L"))
     # Pillow undoes white-is-zero for 8 bits, but not for 16.
     if photometric == _TIFF_WHITE_IS_ZERO and upright.mode.startswith("I;16"):

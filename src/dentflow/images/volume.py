@@ -35,7 +35,7 @@ def check_voxels(size: Sequence[int], subject: object) -> None:
         )
 
 
-def read_scan(path: Path) -> sitk.Image:
+def read_scan(path: Path, as_labels: bool = False) -> sitk.Image:
     """A volume in its physical space, or a radiograph on a grid of unit pixels."""
     if not path.exists():
         raise InputError(f"{path} does not exist")
@@ -47,7 +47,7 @@ def read_scan(path: Path) -> sitk.Image:
     except (RuntimeError, OSError, EOFError) as error:
         reason = re.sub(r"^.*(?:ERROR|Error): *(?:\w+\(0x\w+\): *)?", "", str(error), flags=re.S)
         raise InputError(f"{path} cannot be read: {' '.join(reason.split())}") from None
-    return sitk.GetImageFromArray(read_radiograph(path))
+    return sitk.GetImageFromArray(read_radiograph(path, as_labels=as_labels))
 
 
 def _read_file(path: Path) -> sitk.Image:

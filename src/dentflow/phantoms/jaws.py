@@ -34,6 +34,7 @@ def draw_jaws(
     texture += np.float32(density * (750 - 40 * severity))
     volume = np.where(labels > 0, texture, np.float32(40))
     volume += 25 * random.standard_normal(labels.shape, np.float32)
+    volume += np.float32(random.normal(0, 30))  # CBCT numbers drift from scan to scan
     return volume.astype(np.int16), labels
 
 

@@ -3,18 +3,17 @@
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import SimpleITK as sitk
 
 from dentflow.errors import InputError
 from dentflow.images.geometry import align_mask
-from dentflow.images.masks import binary_mask
-from dentflow.radiomics.engine import compute_features
+from dentflow.images.masks import binary_mask, binary_pixels
+from dentflow.radiomics.engine import array_features, compute_features
 from dentflow.radiomics.parameters import RawParameters, parse_parameters, with_defaults
 from dentflow.radiomics.reference import pyradiomics_features
-from dentflow.radiomics.region import bounding_box
 from dentflow.yamlfile import read_yaml
 
 Picture = np.ndarray | sitk.Image
@@ -42,54 +41,59 @@ def extract(
     """
     raw = read_yaml(Path(parameters)) if isinstance(parameters, str | PathLike) else parameters
     raw = with_defaults(raw or {}, bin_width, bin_count, classes)
-    if engine == "dentflow" and parse_parameters(raw).needs_only_the_region:
-        image, mask = _cropped(image, mask)
-    image, mask = _as_images(image, mask, spacing)
-    mask = align_mask(binary_mask(mask, raw["setting"].get("label", label)), image)
-    if engine == "pyradiomics":
-        return pyradiomics_features(image, mask, raw)
-    if engine != "dentflow":
+    if engine not in get_args(Engine):
         raise InputError(f"engine must be 'dentflow' or 'pyradiomics', not {engine!r}")
-    return compute_features(image, mask, parse_parameters(raw))
+    image, mask = (
+        part if isinstance(part, sitk.Image) else _portable(part) for part in (image, mask)
+    )
+    _check_shapes(image, mask, spacing)
+    label = raw["setting"].get("label", label)
+    parsed = parse_parameters(raw) if engine == "dentflow" else None
+    if (
+        parsed
+        and parsed.needs_only_the_region
+        and isinstance(image, np.ndarray)
+        and isinstance(mask, np.ndarray)
+    ):
+        voxel_size = [1.0] * image.ndim if spacing is None else spacing
+        return array_features(image, binary_pixels(mask, label), voxel_size, parsed)
+    image, mask = _as_image(image, mask, spacing), _as_image(mask, image, spacing)
+    mask = align_mask(binary_mask(mask, label), image)
+    return (
+        compute_features(image, mask, parsed) if parsed else pyradiomics_features(image, mask, raw)
+    )
 
 
-def _cropped(image: Picture, mask: Picture) -> tuple[Picture, Picture]:
-    """Volumes cut to the mask's box, so that a whole field of view is never copied."""
-    if isinstance(image, np.ndarray) and isinstance(mask, np.ndarray) and image.ndim == 3:
-        box = bounding_box(mask) if image.shape == mask.shape else ()
-        return image[box], mask[box]
-    return image, mask
+def _portable(values: np.ndarray) -> np.ndarray:
+    array = np.asarray(values)
+    kind = array.dtype.str[1:]
+    if kind == "b1":
+        return array.view(np.uint8)
+    return array.astype("f4" if kind == "f2" else kind, copy=False)
 
 
-def _as_images(
-    image: Picture, mask: Picture, spacing: Sequence[float] | None
-) -> tuple[sitk.Image, sitk.Image]:
-    """An array takes the other's geometry, since it has none of its own."""
-    template = next((part for part in (image, mask) if isinstance(part, sitk.Image)), None)
-    if template is not None and spacing is not None:
+def _check_shapes(image: Picture, mask: Picture, spacing: Sequence[float] | None) -> None:
+    located = [part for part in (image, mask) if isinstance(part, sitk.Image)]
+    if located and spacing is not None:
         raise InputError("`spacing` is for arrays; a SimpleITK image has its own")
-    shapes = [
-        p.GetSize()[::-1] if isinstance(p, sitk.Image) else np.shape(p) for p in (image, mask)
-    ]
-    if len(shapes[0]) not in (2, 3) or (template and template.GetNumberOfComponentsPerPixel() > 1):
-        raise InputError(
-            f"the image must be 2D or 3D with one channel, but its shape is {shapes[0]}"
-        )
-    if spacing is not None and (len(spacing) != len(shapes[0]) or min(spacing) <= 0):
-        raise InputError(f"`spacing` needs {len(shapes[0])} positive sizes, not {spacing}")
+    shape, other = (
+        p.GetSize()[::-1] if isinstance(p, sitk.Image) else p.shape for p in (image, mask)
+    )
+    if len(shape) not in (2, 3) or any(p.GetNumberOfComponentsPerPixel() > 1 for p in located):
+        raise InputError(f"the image must be 2D or 3D with one channel, but its shape is {shape}")
+    if len(located) < 2 and shape != other:
+        raise InputError(f"the image has the shape {shape}, but the mask {other}")
+    if spacing is not None and (len(spacing) != len(shape) or min(spacing) <= 0):
+        raise InputError(f"`spacing` needs {len(shape)} positive sizes, not {spacing}")
 
-    def convert(part: Picture) -> sitk.Image:
-        if isinstance(part, sitk.Image):
-            return part
-        if shapes[0] != shapes[1]:
-            raise InputError(f"the image has the shape {shapes[0]}, but the mask {shapes[1]}")
-        array = np.asarray(part)
-        portable = {"b1": np.uint8, "f2": np.float32}.get(array.dtype.str[1:], array.dtype.str[1:])
-        converted = sitk.GetImageFromArray(array.astype(portable, copy=False))
-        if template is not None:
-            converted.CopyInformation(template)
-        elif spacing is not None:
-            converted.SetSpacing([float(size) for size in spacing][::-1])
-        return converted
 
-    return convert(image), convert(mask)
+def _as_image(part: Picture, other: Picture, spacing: Sequence[float] | None) -> sitk.Image:
+    """An array takes the other's geometry, since it has none of its own."""
+    if isinstance(part, sitk.Image):
+        return part
+    converted = sitk.GetImageFromArray(part)
+    if isinstance(other, sitk.Image):
+        converted.CopyInformation(other)
+    elif spacing is not None:
+        converted.SetSpacing([float(size) for size in spacing][::-1])
+    return converted

@@ -1,6 +1,6 @@
 """dentflow's engine: from an image and a binary mask to named features."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
 
 import numpy as np
@@ -27,12 +27,24 @@ _NORM_ORDERS = {"euclidean": 2, "manhattan": 1, "infinity": np.inf}
 
 
 def compute_features(image: sitk.Image, mask: sitk.Image, parameters: Parameters) -> Features:
-    settings, planar = parameters.settings, image.GetDimension() == 2
-    image, mask = preprocess(image, mask, settings)
-    spacing = np.array([*image.GetSpacing(), 1.0][2::-1])
-    outline = Region.of(as_3d(sitk.GetArrayViewFromImage(mask)).view(bool))
+    image, mask = preprocess(image, mask, parameters.settings)
+    pixels, inside = map(sitk.GetArrayViewFromImage, (image, mask))
+    return array_features(pixels, inside, image.GetSpacing()[::-1], parameters, image)
+
+
+def array_features(
+    pixels: np.ndarray,
+    mask: np.ndarray,
+    voxel_size: Sequence[float],
+    parameters: Parameters,
+    image: sitk.Image | None = None,
+) -> Features:
+    """After preprocessing. Only derived images need `image`, so arrays are not copied into one."""
+    settings, planar = parameters.settings, pixels.ndim == 2
+    spacing, inside = np.array([1.0, *voxel_size][-3:], float), as_3d(mask).view(bool)
+    outline = Region.of(inside)
     outline.check(settings.minimumROIDimensions, settings.minimumROISize)
-    region = _resegmented(outline, as_3d(sitk.GetArrayViewFromImage(image)), settings)
+    region = _resegmented(outline, as_3d(pixels), settings)
 
     features: Features = {}
 
@@ -46,12 +58,12 @@ def compute_features(image: sitk.Image, mask: sitk.Image, parameters: Parameters
     shaped = region
     if region is not outline and not settings.resegmentShape:
         # As in PyRadiomics: the whole outline, but cut to the box of the resegmented region.
-        shaped = Region.of(as_3d(sitk.GetArrayViewFromImage(mask))[region.box].view(bool))
+        shaped = Region.of(inside[region.box])
     keep("original", _shapes(shaped, spacing, planar, settings, parameters.features))
     for kind, own in parameters.image_types.items():
         flat_axis = own.force2Ddimension if own.force2D and not planar else None
-        for name, pixels in derived_images(image, kind, own):
-            values = region.values(as_3d(pixels))
+        for name, derived in derived_images(image, kind, own) if image else [("original", pixels)]:
+            values = region.values(as_3d(derived))
             keep(
                 name,
                 _intensities(region, values, spacing, flat_axis, own, parameters.features, name),

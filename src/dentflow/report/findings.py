@@ -41,8 +41,8 @@ def findings(results: StudyResults) -> list[str]:
         hardest = min((c for c in recalls if recalls[c] >= 0), key=recalls.__getitem__)
         lines.append(f"The hardest class was “{hardest}”: {recalls[hardest]:.0%} of it was found.")
     if kind == "signature":
-        chosen = results.rows("selection", protocol="final", selected=True)
-        lines.append(f"On all patients together, selection kept {len(chosen)} features.")
+        kept = results.rows("selection", protocol="final")["selected"]
+        lines.append(f"The final signature has {kept.sum()} of the {len(kept)} features.")
     others = results.rows("comparisons", protocol=results.protocol, **results.lead)
     lines += [
         _compared(results, row)

@@ -13,8 +13,8 @@ from dentflow.report.words import number, p_value
 from dentflow.selection.stability import nogueira_index
 from dentflow.studies.columns import clinical_columns, radiomic_columns
 
-_ROWS_SHOWN = 30
-_OVERLAYS_SHOWN = 6
+_ROWS_SHOWN = 15
+_OVERLAYS_SHOWN = 3
 
 
 def table_one_section(page: Page, results: StudyResults) -> None:
@@ -60,11 +60,14 @@ def selection_section(page: Page, results: StudyResults) -> None:
         page.text(
             f"{kept} features had an ICC of {least:g} or more under a changed mask, and went on."
         )
-    top = final[final["lasso_frequency"] > 0].nlargest(_ROWS_SHOWN, "lasso_frequency")
+    entered = final["lasso_frequency"] > results.study.selection.min_frequency
+    top = final[final["lasso_frequency"] > 0].nlargest(
+        max(_ROWS_SHOWN, entered.sum()), "lasso_frequency"
+    )
     frequencies = {
         "Feature": top["feature"],
         "Stage 1 (LASSO)": top["lasso_frequency"].map("{:.1%}".format),
-        "Stage 2 (stepwise)": top["stepwise_frequency"].map("{:.1%}".format),
+        "Stage 2 (stepwise)": top["stepwise_frequency"].map("{:.1%}".format).where(entered, "–"),
         "In the signature": top["selected"].map({True: "yes", False: "no"}),
         "Folds that kept it": [
             f"{sum(f in own for own in chosen)} of {len(chosen)}" for f in top["feature"]
@@ -130,7 +133,7 @@ def overlays_section(page: Page, results: StudyResults) -> None:
     page.section("Masks")
     page.text(
         f"Some cases, picked at random, with their regions outlined. Every case has such a picture "
-        f"in {folder}, named by the `case` column of samples.parquet."
+        f"in {folder}, named by the “case” column of samples.parquet."
     )
     page.cases(
         Case(
