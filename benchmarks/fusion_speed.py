@@ -3,7 +3,7 @@
 The loop makes one forward pass a view, and uses pytorch-grad-cam and PyRadiomics. It has the same
 trained weights and the same work: test-time views only for validation and test images, radiomics
 only in reliable masks. It is timed on a sample and scaled, both with torch on all cores and as one
-process a core; the quicker counts. Ours is the workflow's own jobs, start-up included, with the
+process a core. Ours is the workflow's own jobs, start-up included, with the
 plain and test-time views of the bank.
 """
 
@@ -65,17 +65,15 @@ def loop_seconds(weights, rows, threads):
 
 
 def published_size(options):
-    """The real crops, as TIFFs of the published size."""
+    """The real crops, repeated at slightly different angles, as 2,285 TIFFs of 440×690."""
     folder, source = options.work / "tiffs", options.data / "periapical" / "manifest.csv"
     folder.mkdir(parents=True, exist_ok=True)
-    table = pd.read_csv(source)
-    for number, name in enumerate(table["image"]):
-        Image.open(source.parent / name).convert("L").resize((440, 690)).save(
-            folder / f"{number}.tif"
-        )
-    table.assign(image=[f"{number}.tif" for number in table.index]).to_csv(
-        folder / "m.csv", index=False
-    )
+    crops = pd.read_csv(source)
+    table = pd.concat([crops.assign(angle=angle) for angle in range(3)], ignore_index=True)[:2285]
+    for row in table.itertuples():
+        picture = Image.open(source.parent / row.image).convert("L").resize((440, 690))
+        picture.rotate(row.angle).save(folder / f"{row.Index}.tif")
+    table.assign(image=[f"{n}.tif" for n in table.index]).to_csv(folder / "m.csv", index=False)
     return {"manifest": str(folder / "m.csv"), "find_copies": False}
 
 
@@ -88,7 +86,7 @@ if __name__ == "__main__":
         "positive": "root_filled",
         "models": [MODEL],
         "augmentation": {"views": 0},
-        "training": {"finetune_epochs": 1},
+        "training": {"finetune_epochs": 0},
     }
     folds = [f"study/networks/{MODEL}/internal/{fold}/seed-0" for fold in range(5)]
     study, _ = run_study(

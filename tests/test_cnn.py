@@ -17,7 +17,7 @@ from dentflow.cnn.gradcam import grad_cam
 from dentflow.cnn.head import Head
 from dentflow.cnn.network import Network
 from dentflow.cnn.score import describe_images
-from dentflow.cnn.settings import Augmentation, Training
+from dentflow.cnn.settings import Augmentation, FixedViews, Training
 from dentflow.cnn.sources import Bank, Stream
 from dentflow.cnn.train import Examples, train_network
 from dentflow.errors import InputError
@@ -139,6 +139,15 @@ def test_a_view_depends_only_on_its_picture_and_number():
     views = render_views(pictures, ["ab"] * 3, [0, 1, 2], settings)
     assert torch.equal(views[0], pictures[0]) and not torch.allclose(views[1], views[2])
     assert torch.allclose(render_views(pictures[:1], ["ab"], [2], settings)[0], views[2], atol=1e-6)
+
+
+def test_the_test_time_views_are_fixed():
+    picture = torch.rand(1, 32, 32) * 0.8
+    views = render_views(
+        picture.expand(4, -1, -1), ["ab", "cd", "ef", "01"], range(4), FixedViews()
+    )
+    torch.testing.assert_close(views[[0, 3]], torch.cat([picture.flip(2), picture * 1.1]))
+    assert not torch.allclose(views[1], views[2])
 
 
 def test_bank_and_stream_give_the_same_activations_and_training(tmp_path, tiny_pretrained, images):

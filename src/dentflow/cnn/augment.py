@@ -12,7 +12,6 @@ PLAIN_VIEW = 0
 # Shares of the largest turn, zoom, shift in x and y, mirroring, brightness and contrast.
 _FIXED_DRAWS = np.array(
     [
-        [0, 0, 0, 0, 0, 0, 0],
         [0, 0, 0, 0, -1, 0, 0],
         [1, 0, 0, 0, 0, 0, 0],
         [-1, 0, 0, 0, 0, 0, 0],
@@ -24,8 +23,9 @@ _FIXED_DRAWS = np.array(
 def render_views(
     images: torch.Tensor, keys: Sequence[str], views: Sequence[int], settings: Augmentation
 ) -> torch.Tensor:
-    """Give image i of (n, h, w) its view `views[i]`. View 0 is the image itself."""
-    if all(view == PLAIN_VIEW for view in views):
+    """Give image i of (n, h, w) its view `views[i]`. In training, view 0 is the image itself."""
+    is_plain = [view == PLAIN_VIEW and not isinstance(settings, FixedViews) for view in views]
+    if all(is_plain):
         return images
     draws = np.stack(
         [
@@ -53,5 +53,5 @@ def render_views(
     moved = moved.squeeze(1) * (1 + brightness * settings.brightness).view(-1, 1, 1)
     mean = moved.mean(dim=(1, 2), keepdim=True)
     exposed = mean + (moved - mean) * (1 + contrast * settings.contrast).view(-1, 1, 1)
-    plain = torch.tensor([view == PLAIN_VIEW for view in views], device=images.device)
+    plain = torch.tensor(is_plain, device=images.device)
     return torch.where(plain.view(-1, 1, 1), images, exposed.clamp(0, 1))

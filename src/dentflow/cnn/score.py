@@ -24,7 +24,7 @@ def _describe(source: Stream, keys: Sequence[str], tta: Stream | None) -> Descri
     views = [network.pool(feature_map)]
     if tta is not None:
         views += [
-            network.embed(tta.activations(keys, [v] * len(keys))) for v in range(1, tta.view_count)
+            network.embed(tta.activations(keys, [v] * len(keys))) for v in range(tta.view_count)
         ]
     targets = torch.arange(len(network.classes), device=network.device)
     maps = torch.stack([grad_cam(network, feature_map, t.expand(len(keys))) for t in targets], 1)

@@ -18,13 +18,21 @@ class Augmentation:
     contrast: float = _setting(0.1, "Largest change of contrast, as a share.", ge=0, le=1)
     flip: bool = _setting(False, "Mirror half of the views, left to right.")
 
+    @property
+    def count(self) -> int:
+        return self.views + 1
+
 
 @dataclass(frozen=True)
 class FixedViews(Augmentation):
-    """Test-time augmentation: the image, mirrored, turned each way, and brighter."""
+    """Test-time augmentation: mirrored, turned each way, and brighter. None is the plain image."""
 
     views: int = 4
     flip: bool = True
+
+    @property
+    def count(self) -> int:
+        return self.views
 
 
 @dataclass(frozen=True)

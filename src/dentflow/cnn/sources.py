@@ -13,7 +13,7 @@ import torch
 
 from dentflow.cnn.augment import render_views
 from dentflow.cnn.network import Network
-from dentflow.cnn.settings import Augmentation
+from dentflow.cnn.settings import Augmentation, FixedViews
 from dentflow.console import progress
 from dentflow.files import atomic
 from dentflow.images.store import HeldPixels, PixelStore
@@ -34,7 +34,9 @@ class Stream:
         self, network: Network, pixels: PixelStore | HeldPixels, augmentation: Augmentation
     ) -> None:
         self.network, self.pixels, self.augmentation = network, pixels, augmentation
-        self.view_count = augmentation.views + 1
+        self.view_count = augmentation.count
+        # Only training reads the pretrained embeddings.
+        self.embedding_size = 0 if isinstance(augmentation, FixedViews) else network.embedding_size
         # On a CPU one image a pass stays in cache, and no result depends on its neighbours.
         self.images_per_pass = _GPU_IMAGES_PER_PASS if network.device.type == "cuda" else 1
 
@@ -54,7 +56,9 @@ class Stream:
         views = list(range(self.view_count))
         repeated = [key for key in keys for _ in views]
         activations = Stream.activations(self, repeated, views * len(keys))
-        embeddings = self.network.embed(activations)
+        embeddings = torch.empty(len(activations), 0)
+        if self.embedding_size:
+            embeddings = self.network.embed(activations)
         shape = (len(keys), self.view_count)
         return activations.unflatten(0, shape), embeddings.unflatten(0, shape)
 
@@ -68,7 +72,7 @@ class Bank(Stream):
         super().__init__(network, pixels, augmentation)
         self.folder = folder
         self._activation_values = int(np.prod(network.activation_shape))
-        self._embedding_bytes = 4 * self.view_count * network.embedding_size
+        self._embedding_bytes = 4 * self.view_count * self.embedding_size
         self.bytes_per_image = self._embedding_bytes + 2 * self.view_count * self._activation_values
         self._resident: dict[str, torch.Tensor] = {}
 
@@ -114,7 +118,7 @@ class Bank(Stream):
         return torch.stack(rows).to(self.network.device)
 
     def embeddings(self, keys: Sequence[str]) -> torch.Tensor:
-        rows = np.empty((len(keys), self.view_count, self.network.embedding_size), np.float32)
+        rows = np.empty((len(keys), self.view_count, self.embedding_size), np.float32)
         for row, key in zip(rows, keys, strict=True):
             row[:] = np.fromfile(self.path(key), np.float32, row.size).reshape(row.shape)
         return torch.from_numpy(rows).to(self.network.device)

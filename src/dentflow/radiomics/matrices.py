@@ -103,8 +103,8 @@ def find_zones(
     `offsets` lead to the earlier rows that touch a row; `sideways` is 0 if x is no direction.
     """
     capacity = lengths.sum()
-    first, level = np.empty(capacity + 1, np.int64), np.empty(capacity, np.uint16)
-    end = np.empty(capacity + 1, np.int64)
+    first, level = np.empty(capacity + 1, np.uint32), np.empty(capacity, np.uint16)
+    end = np.empty(capacity + 1, np.uint32)
     count = 0
     for span in range(len(starts)):
         start = starts[span]
@@ -130,7 +130,7 @@ def find_zones(
                     a, b = _root(parent, touching), _root(parent, run)
                     parent[max(a, b)] = min(a, b)
                 touching += 1
-    sizes = np.zeros(count, np.int64)
+    sizes = np.zeros(count, np.int32)
     for run in range(count):
         parent[run] = parent[parent[run]]  # parents come first, so they already name their root
         sizes[parent[run]] += end[run] - first[run]

@@ -44,7 +44,7 @@ class Region:
     def of(cls, mask: np.ndarray, corner: tuple[int, ...] = (0, 0, 0)) -> "Region":
         """From a boolean 3D array, whose first voxel is at `corner` in the image."""
         inner = bounding_box(mask)
-        cut = np.array(mask[inner], order="C")
+        cut = np.require(mask[inner], requirements=["C", "W"])
         spans = _find_spans(cut.view(np.uint8))
         box = tuple(slice(s.start + at, s.stop + at) for s, at in zip(inner, corner, strict=True))
         return cls(box, cut, spans, int(spans[:, 3].sum()))

@@ -63,8 +63,9 @@ def glszm(grid: LevelGrid) -> dict[str, float]:
     steps = grid.steps()
     rows = steps[(steps[:, 2] == 0)] @ grid.strides
     levels, sizes = find_zones(grid.cells, grid.starts, grid.lengths, rows, int(grid.moving[2]))
-    distinct = np.unique(sizes)
-    cells = (grid.rank[levels].astype(int) - 1) * len(distinct) + np.searchsorted(distinct, sizes)
+    occurs = np.bincount(sizes) > 0
+    (distinct,) = np.nonzero(occurs)
+    cells = (grid.rank[levels].astype(int) - 1) * len(distinct) + (occurs.cumsum() - 1)[sizes]
     shape = (1, len(grid.levels), len(distinct))
     zones = np.bincount(cells, minlength=shape[1] * shape[2]).reshape(shape)
     return _statistics(_GLSZM, zones, grid.levels, distinct)
