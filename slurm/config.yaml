@@ -2,6 +2,8 @@
 default-resources:
   slurm_partition: cpu
   # slurm_account: my-project
+  mem_mb: 2000
+  disk_mb: 1000
 set-resources:
   bank: &one_gpu
     slurm_partition: gpu

@@ -72,6 +72,12 @@ def test_blanks_and_infinities_become_missing_and_a_typo_is_refused(tmp_path, ta
         ingest(tmp_path, table)
 
 
+def test_a_row_of_totals_is_refused(tmp_path, table):
+    totals = table[:1].assign(patient_id="Total", label="15")
+    with pytest.raises(InputError, match="row 32 looks like a spreadsheet's summary"):
+        ingest(tmp_path, pd.concat([table, totals])[["patient_id", "label", "a", "b"]])
+
+
 def test_a_comma_that_could_be_either_is_not_guessed():
     assert parse_numbers(pd.DataFrame(["1,234", "12"]))[1][0].tolist() == [True, False]
     assert parse_numbers(pd.DataFrame(["1,234", "0,5"]))[0][0].tolist() == [1.234, 0.5]

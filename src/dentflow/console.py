@@ -1,5 +1,6 @@
 """What entry points show on the terminal: progress, log lines and plain errors."""
 
+import io
 import logging
 import sys
 from collections.abc import Callable, Iterable
@@ -20,6 +21,8 @@ def progress(items: Iterable[Item], description: str, total: int) -> Iterable[It
 
 def run_plainly(command: Callable[[], object]) -> None:
     """Run a command line program; a user's mistake ends it without a traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="%(message)s")
     logging.getLogger("dentflow").setLevel(logging.INFO)
     try:

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import unicodedata
 import zipfile
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
@@ -25,7 +26,7 @@ Reading = Callable[[], Iterable[Sequence[str]]]
 
 def plain(text: str) -> str:
     """Text without its case and stray spaces."""
-    return " ".join(text.split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
 
 
 def column_key(name: str) -> str:

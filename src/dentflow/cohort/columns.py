@@ -14,6 +14,7 @@ from dentflow.tables import column_key, find_column, plain, read_user_table
 
 IDENTITY = ("patient_id", "label", "center", "fold", "sample_id")
 DESCRIPTION = ("synthetic", "sex", "age")
+_SUMMARY_ROWS, _SUMMARY_WORDS = 5, {"total", "grand total", "sum", "mean", "average", "median"}
 _OTHER_SPELLINGS = {"center": "centre", "sex": "gender"}
 
 
@@ -53,7 +54,13 @@ def read_listing(
         columns=[*rows.columns.union(IDENTITY + DESCRIPTION, sort=False)], fill_value=""
     )
     rows["synthetic"] = rows["synthetic"].map(plain).isin(["true", "yes", "1"])
-    rows["age"] = parse_numbers(rows[["age"]])[0]["age"]
+    rows["age"], unread = (part["age"] for part in parse_numbers(rows[["age"]]))
+    notes = [f"The age is no number in rows {quoted(rows.index[unread])}; it counts as unknown."]
+    problems += [
+        f"row {number} looks like a spreadsheet's summary ({cell!r}); remove it"
+        for number, cell in table.iloc[-_SUMMARY_ROWS:, 0].items()
+        if plain(cell).rstrip(":") in _SUMMARY_WORDS
+    ]
     for role in ("label", "center", "fold", "sex"):
         rows[role] = _categories(rows[role])
 
@@ -62,7 +69,7 @@ def read_listing(
     values = _clinical_values(table, clinical, layout, problems)
     used = [*found.values(), *clinical.values(), *ignored.values()]
     rows = rows.join(values.add_prefix(CLINICAL_PREFIX))
-    return Listing(path, rows, table.drop(columns=used), problems, [])
+    return Listing(path, rows, table.drop(columns=used), problems, notes if unread.any() else [])
 
 
 def name_samples(listing: Listing, default_ids: pd.Series) -> None:

@@ -49,6 +49,8 @@ def _describe(fault: ErrorDetails) -> str:
         nearest = difflib.get_close_matches(str(location[-1]), known, n=1, cutoff=0.4)
         hint = f"did you mean `{nearest[0]}`?" if nearest else f"the keys are {', '.join(known)}"
         return f"{where}: unknown key; {hint}"
+    if fault["input"] is None:
+        return f"{where}: it has no value; give one, or remove the key"
     if fault["type"] == "string_pattern_mismatch":
         return f"{where}: a name may hold only letters, digits, `_` and `-`"
     if fault["type"] == "string_type" and isinstance(fault["input"], bool):

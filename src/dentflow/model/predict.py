@@ -65,6 +65,11 @@ def predict(
             "chance.",
             "alarm",
         )
+    if calibration.threshold is not None:
+        page.text(
+            f"A case is called “{saved.classes[1]}” from a probability of "
+            f"{calibration.threshold:.0%}."
+        )
     page.bullets(scored.notes)
     if labelled:
         from dentflow.model.validation import validate  # its plots take a second to import

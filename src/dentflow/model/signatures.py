@@ -22,7 +22,7 @@ from dentflow.radiomics.outcomes import join_features, outcome_notes
 from dentflow.radiomics.recipe import Recipe
 from dentflow.report.page import data_address
 from dentflow.studies.columns import clinical_columns
-from dentflow.tables import plain
+from dentflow.tables import column_key, plain
 
 
 def score_signature(
@@ -103,6 +103,8 @@ def _read_features(
     listing: Listing, needed: list[str], trained_with: list[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     text = listing.others.loc[:, ~listing.others.columns.duplicated()]
+    spelling = {column_key(name): name for name in trained_with}
+    text = text.rename(columns=lambda c: c if c in trained_with else spelling.get(column_key(c), c))
     # A row is recognised as a training case by all of its values, not just those that are used.
     labelled = (listing.rows["label"] != "").all()
     if missing := [

@@ -63,7 +63,7 @@ def duplicates_section(page: Page, results: StudyResults) -> None:
         altered = ", even turned, mirrored or re-exposed" * (
             pictured and results.cohort.find_copies
         )
-        page.text(f"No case is a copy of another{altered}.")
+        page.text(f"No case was found to be a copy of another{altered}.")
         return
     page.text(
         f"{len(pairs)} pairs of cases are copies. Their patients count as one in every split."

@@ -11,7 +11,15 @@ from dentflow.report.page import Case, Page
 from dentflow.report.pictures import overlay, picture_address
 from dentflow.report.results import StudyResults
 from dentflow.report.waterfall import waterfall
-from dentflow.report.words import ARM_NAMES, METRIC_NAMES, interval, number, p_value, verdict
+from dentflow.report.words import (
+    ARM_NAMES,
+    FLAT_MAP,
+    METRIC_NAMES,
+    interval,
+    number,
+    p_value,
+    verdict,
+)
 from dentflow.studies.permutation import OBSERVED, permutation_p
 
 _OUTCOMES = {
@@ -29,7 +37,7 @@ def arms_section(page: Page, results: StudyResults) -> None:
     for method in methods:
         if (method["arm"], method["variant"]) in headlines:
             own = by_model.setdefault(method["model"], {"Model": method["model"]})
-            own[ARM_NAMES[method["arm"]].capitalize()] = interval(results.score(metric, **method))
+            own[ARM_NAMES[method["arm"]]] = interval(results.score(metric, **method))
     page.section("Backbones and variants")
     caption = f"{METRIC_NAMES[metric]} of each arm, in its headline variant."
     page.table("arms", pd.DataFrame(by_model.values()).fillna(""), caption)
@@ -103,6 +111,7 @@ def cases_section(page: Page, results: StudyResults, map_files: list[Path]) -> N
                 tile = overlay(pixels.read([case["key"]])[0], heat, case["width"], case["height"])
                 text = f"{kind}. Truly “{label}”, called “{case['predicted']}”. "
                 text += f"Probability of “{about}”: {case[f'p_{about}']:.0%}."
+                text += FLAT_MAP * (not heat.any())
                 steps = waterfall(results.rows("shap", sample_id=case["sample_id"]))
                 shown.append(Case(case["sample_id"], text, [picture_address(tile)], steps))
     page.section("Single cases")

@@ -1,7 +1,5 @@
 """The methods, from the settings that really ran. Each topic also answers checklist items."""
 
-import json
-
 import pandas as pd
 
 from dentflow.config.networks import Model
@@ -130,7 +128,17 @@ def _extraction(recipe: Recipe) -> str:
         if recipe.spacing
         else ""
     )
-    return f"computed by {engine}{grid}, with its defaults except {json.dumps(recipe.parameters)}"
+    sections = {"setting": "settings", "imageType": "images", "featureClass": "classes"}
+    given = [
+        f"{title}: {', '.join(map(_setting, own.items()))}"
+        for name, title in sections.items()
+        if (own := recipe.parameters.get(name))
+    ]
+    return f"computed by {engine}{grid} ({'; '.join(given)}; otherwise its defaults)"
+
+
+def _setting(item: tuple[str, object]) -> str:
+    return item[0] if item[1] in (None, {}, []) else f"{item[0]} {item[1]}"
 
 
 def _grids(results: StudyResults) -> str:

@@ -37,6 +37,7 @@ PROTOCOL_NAMES = {
     "cross_center": "Across centres",
     "holdout": "Hold-out",
 }
+FLAT_MAP = " Its Grad-CAM map is flat: no region speaks for that class."
 GLOSSARY = [
     "95% interval: the range of scores to expect from other samples of patients like these. "
     "It comes from resampling whole patients, and does not include retraining.",
@@ -49,6 +50,8 @@ GLOSSARY = [
     "PR-AUC: precision averaged over all levels of recall.",
     "MCC: the correlation between calls and truth. 0 is guessing, 1 is perfect.",
     "Brier score: the mean squared error of the probabilities. Lower is better.",
+    "Call: with two classes, a case is called positive above a threshold that is set on training "
+    "patients. For a rare class that threshold is often well under 50%.",
     "Radiomics: measures of a region's shape, brightness and texture.",
     "Embedding: the numbers that a network reduces an image to, before it decides.",
     "SHAP value: how far one feature moved one case's score from the usual.",
