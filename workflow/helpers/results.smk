@@ -1,5 +1,6 @@
 """Inputs and settings of the rules that collect, evaluate and report."""
 
+DESCRIBED = {"benchmark": SCORED, "fusion": EMBEDDED}
 CHECKLISTS = {"benchmark": ["claim"], "fusion": ["claim", "clear"], "signature": ["clear"]}
 
 
@@ -87,7 +88,8 @@ def final_model(wildcards):
 
 
 def final_embeddings(wildcards):
-    return [EMBEDDED.format(**final_run(wildcards))] if models_of(wildcards.study) else []
+    path = DESCRIBED.get(study_of(wildcards).kind)
+    return [path.format(**final_run(wildcards))] if path else []
 
 
 def all_weights(wildcards):

@@ -5,6 +5,7 @@ only then do that shard's or fold's jobs run again. For this, a job must not ent
 the checkpoints ahead of it are done: while a job before it is due, Snakemake hides a job's own
 reasons to rerun, and it does not look again at one that meets a second checkpoint. So every
 function here waits for the checkpoints in order, and `all` names later jobs through them alone.
+A study's fits all enter at once: a cluster job whose group grew later would be submitted twice.
 """
 
 from functools import partial
@@ -39,21 +40,20 @@ def models_of(name):
     return [model.title for model in getattr(CONFIG.studies[name], "models", [])]
 
 
-def runs_of(name, listing=scored_runs, protocols=None, model=None):
+def runs_of(name, listing=scored_runs, protocols=None):
     """The wildcards of a study's fits, by default in the protocols that it reports."""
     study, folds = CONFIG.studies[name], plan_of(name)["folds"]
-    for title in [model] if model else models_of(name):
+    for title in models_of(name):
         wait_for("bank", study=name, model=slug(title))
     folds = {p: own for p, own in folds.items() if p in (protocols or study.protocols)}
     return [
         dict(study=name, protocol=run.protocol, model=slug(run.model), fold=slug(run.fold), seed=run.seed)
         for run in listing(study, folds, CONFIG.seed)
-        if model in (None, run.model)
     ]
 
 
-def every_run(name, listing=scored_runs, model=None):
-    return runs_of(name, listing, list(plan_of(name)["folds"]), model)
+def every_run(name, listing=scored_runs):
+    return runs_of(name, listing, list(plan_of(name)["folds"]))
 
 
 def lead_runs(name):
@@ -118,18 +118,15 @@ def bank_targets(name, title, _):
     return [path.format(study=name, model=slug(title)) for path in (BANK, PRETRAINED)]
 
 
-def network_targets(name, title, _):
-    paths = [WEIGHTS, EPOCHS] + [EMBEDDED, MASKED] * (CONFIG.studies[name].kind == "fusion")
-    return [path.format(**run) for run in every_run(name, network_runs, title) for path in paths]
-
-
 def result_targets(name, _):
     """Results of single folds are listed too, or Snakemake would not replace a deleted one."""
     study = CONFIG.studies[name]
     per_run = list(CLASSIFIER_FILES.values()) + [SELECTED] * (study.kind == "signature")
     if study.kind == "benchmark":
         per_run = [f"{NETWORK}/predictions.parquet", f"{NETWORK}/model.json", SCORED]
+    per_network = [WEIGHTS, EPOCHS] + [EMBEDDED, MASKED] * (study.kind == "fusion")
     return [
+        *(path.format(**run) for run in every_run(name, network_runs) for path in per_network),
         *(path.format(**run) for run in every_run(name) for path in per_run),
         *(path.format(study=name) for path in (REPORT, PAPER, MODEL, PROVENANCE)),
         *result_tables(name),
@@ -147,6 +144,5 @@ def targets():
     for name, study in CONFIG.studies.items():
         found += [path.format(cohort=study.cohort) for path in (SAMPLES, DUPLICATES, INGESTED)]
         found += [partial(stage, name) for stage in (split_targets, result_targets)]
-        for title in models_of(name):
-            found += [partial(stage, name, title) for stage in (bank_targets, network_targets)]
+        found += [partial(bank_targets, name, title) for title in models_of(name)]
     return found

@@ -42,7 +42,7 @@ rule report:
         record=PROVENANCE,
         tables=tables_of,
         notes=SPLIT_NOTES,
-        maps=explained_runs({"benchmark": SCORED, "fusion": EMBEDDED}),
+        maps=explained_runs(DESCRIBED),
         masked=explained_runs({"fusion": MASKED}),
         checklists=checklists_of,
     output:

@@ -2,8 +2,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from dentflow.cnn.bank import open_source
 from dentflow.cnn.device import choose_device
 from dentflow.cnn.network import Network
@@ -42,9 +40,11 @@ def main(
     )
     source = open_source(network, Path(pixels), Augmentation(**augmentation), read_json(bank))
     record_look(Path(looks), run)
-    keys = fold.everyone[len(fold.train) :]
+    # The final fit has no test cases. Its training cases show what a usual image is like.
+    keys = fold.everyone[len(fold.train) :] if len(fold.test) else fold.everyone
     described = describe_images(source, list(keys))
-    validation, tested = np.split(described.logits, [len(fold.validation)])
+    parts = (keys.index.get_indexer(part.index) for part in (fold.validation, fold.test))
+    validation, tested = (described.logits[rows] for rows in parts)
     labels = fold.validation["label"].to_numpy()
     fitted = fit_calibration(validation, labels, fold.log_prevalence, binary, target_sensitivity)
 
