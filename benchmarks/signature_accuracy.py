@@ -67,9 +67,9 @@ def real(options):
     }
     manifest = options.data / "sarcoma-pet" / "manifest.csv"
     (outcome,) = set(pd.read_csv(manifest, na_filter=False)["label"]) - {"none"}
-    for name, (cohort, positive) in (
-        cohorts | {"sarcoma-pet": ({"manifest": str(manifest)}, outcome)}
-    ).items():
+    cohorts["sarcoma-pet"] = {"manifest": str(manifest)}, outcome
+    for name in options.sets:
+        cohort, positive = cohorts[name]
         settings = {"kind": "signature", "positive": positive, "leakage_probe": True}
         study, seconds = run_study(options.work / name, cohort, settings)
         scores = pooled(study, "auc").set_index("model")[["estimate", "low", "high"]]
@@ -134,6 +134,6 @@ def noise(options):
 
 
 if __name__ == "__main__":
-    options = arguments(__doc__, parts=["real", "path", "noise"])
+    options = arguments(__doc__, parts=["real", "path", "noise"], sets=[*TABLES, "sarcoma-pet"])
     for part in options.parts:
         {"real": real, "path": path, "noise": noise}[part](options)

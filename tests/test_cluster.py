@@ -36,7 +36,9 @@ def test_only_networks_get_a_gpu_and_they_insist_on_it(tmp_path, tiny_weights):
 
     project.run(*SLURM, "--config", "require_gpu=false")
     assert (project.output / "s" / "report.html").exists()
-    listed = subprocess.check_output(["squeue", "-h", "-t", "all", "-O", "Comment:200,tres-per-job"], text=True)
+    listed = subprocess.check_output(
+        ["squeue", "-h", "-t", "all", "-O", "Comment:200,tres-per-job"], text=True
+    )
     jobs = [line.split() for line in listed.splitlines()]
     for name, gres in jobs:
         runs_a_network = name.startswith(("rule_bank", "rule_train", "rule_embed", "rule_network"))

@@ -5,12 +5,14 @@ import pandas as pd
 import pytest
 import SimpleITK as sitk
 from browser import view
+from PIL import Image
 from sklearn.metrics import roc_auc_score
 from support import Project, assert_same_probabilities, dentflow
 
 from dentflow.errors import InputError
 from dentflow.model.predict import predict
 from dentflow.phantoms.jaws import write_jaw_cohort
+from dentflow.phantoms.teeth import write_tooth_cohort
 from dentflow.radiomics import extract
 
 STUDY = {
@@ -192,6 +194,19 @@ def test_the_final_model_validates_on_new_rows_and_refuses_its_own(tabular, tmp_
     with pytest.raises(InputError, match="trained on these"):
         predict(model, [tabular.folder / "t.csv"], tmp_path, columns)
     assert not any(b"secret" in path.read_bytes() for path in model.iterdir())
+
+
+def test_radiographs_with_one_plain_mask_make_a_signature_too(tmp_path):
+    table = pd.read_csv(write_tooth_cohort(tmp_path, 20, shape=(64, 48)))
+    Image.fromarray(np.pad(np.full((40, 24), 255, np.uint8), 12)).save(tmp_path / "mask.png")
+    table.assign(mask="mask.png").to_csv(tmp_path / "manifest.csv", index=False)
+    study = STUDY | {"cohort": "c", "positive": "Crowned", "smote": False}
+    project = Project(
+        tmp_path, {"cohorts": {"c": {"manifest": "manifest.csv"}}, "studies": {"s": study}}
+    )
+    project.run()
+    assert project.table("cohorts/c/features").filter(regex="^original_").shape == (len(table), 102)
+    assert project.table("s/splits").query("role == 'test'")["sample_id"].is_unique
 
 
 def test_an_empty_selection_is_a_result(tmp_path):

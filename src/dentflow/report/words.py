@@ -89,7 +89,7 @@ def method_name(model: str, arm: str, variant: str) -> str:
 
 
 def listed(items: Iterable[str]) -> str:
-    *first, last = items
+    *first, last = list(items) or ["none"]
     return f"{', '.join(first)} and {last}" if first else last
 
 
