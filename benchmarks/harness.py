@@ -59,6 +59,7 @@ def job_costs(study: Path) -> pd.DataFrame:
     costs = {
         "jobs": ("seconds", "size"),
         "seconds": ("seconds", "sum"),
+        "cpu_seconds": ("cpu_seconds", "sum"),
         "peak_mb": ("peak_mb", "max"),
         "output_mb": ("mb", "sum"),
     }

@@ -70,16 +70,10 @@ def real(options):
     cohorts["sarcoma-pet"] = {"manifest": str(manifest)}, outcome
     for name in options.sets:
         cohort, positive = cohorts[name]
-        settings = {"kind": "signature", "positive": positive, "leakage_probe": True}
+        settings = {"kind": "signature", "positive": positive}
         study, seconds = run_study(options.work / name, cohort, settings)
         scores = pooled(study, "auc").set_index("model")[["estimate", "low", "high"]]
         scores.loc["plain nested LASSO"] = nested_lasso(study, positive)
-        probe = (
-            pd.read_parquet(study / "leakage_probe.parquet")
-            .query("metric == 'auc'")
-            .set_index("result")
-        )
-        scores.loc["leaky"] = probe.loc["leaky", scores.columns].astype(float)
         kept = (
             pd.read_parquet(study / "selection.parquet").groupby("fold")["selected"].sum().tolist()
         )

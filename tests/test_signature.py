@@ -38,7 +38,14 @@ def test_on_pure_noise_the_honest_auc_is_chance_and_the_leaky_one_is_not():
             fit(features, fold).predictions(["no", "yes"]) for fold in folds_from(patients, 3)
         )
         honest.append(roc_auc_score(patients.loc[rows["sample_id"], "label"], rows["p_yes"]))
-        rows = leaky_predictions(features, patients, ["no", "yes"], SETTINGS, FITTER, 5)
+        rows = leaky_predictions(
+            features,
+            patients,
+            ["no", "yes"],
+            SETTINGS | {"min_frequency": 0.5, "bootstraps": 10},
+            FITTER,
+            5,
+        )
         leaky.append(roc_auc_score(rows["label"], rows["p_yes"]))
     assert 0.45 < np.mean(honest) < 0.55 and np.mean(leaky) > 0.65 and np.ptp(honest) > 0
 

@@ -45,6 +45,7 @@ def _record(settings: dict[str, Any]) -> dict[str, Any]:
         "rule": Path(sys.argv[0]).stem,
         "code": settings["code"],
         "seconds": time.time() - psutil.Process().create_time(),
+        "cpu_seconds": time.process_time(),
         "peak_mb": max(usage.ru_maxrss for usage in usages) / unit,
         "device": _device(),
         "packages": {"python": platform.python_version()}

@@ -7,7 +7,8 @@ from dentflow.report.results import Results, StudyResults
 from dentflow.report.words import METRIC_NAMES, interval
 
 _LEAKS = {
-    "signature": "SMOTE and selection saw all patients before cross-validation (radiomics alone)",
+    "signature": "SMOTE and selection saw all patients before cross-validation, and the LASSO's "
+    "own folds split a bootstrap's copies of a patient (radiomics alone)",
     "images": "the images were split with no regard to their patients",
 }
 

@@ -37,16 +37,24 @@ class Resamples:
         fold[order] = np.arange(len(order)) % folds
         return copies[self.patients].astype(np.float64), fold[self.patients]
 
+    def lasso_rows(
+        self, copies: np.ndarray, fold: np.ndarray, number: int
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The drawn cases, with their weights and folds."""
+        drawn = np.flatnonzero(copies)
+        return drawn, copies[drawn], fold[drawn]
+
     def lasso(
         self, number: int, most_correlation: float, folds: int, patience: int = PATIENCE
     ) -> np.ndarray:
         """Whether stage 1 chooses each feature in this bootstrap."""
         copies, fold = self.draw(1, number, folds)
-        drawn, chosen = np.flatnonzero(copies), np.zeros(len(self.features), bool)
+        drawn, weights, fold = self.lasso_rows(copies, fold, number)
+        chosen = np.zeros(len(self.features), bool)
         if np.ptp(self.outcome[drawn]) and fold.max():
             kept = drop_redundant(self.ranks, self.outcome, copies, most_correlation)
-            sample = self.features[np.ix_(kept, drawn)], self.outcome[drawn], copies[drawn]
-            chosen[kept] = cross_validated_lasso(*sample, fold[drawn], patience) != 0
+            sample = self.features[np.ix_(kept, drawn)], self.outcome[drawn], weights
+            chosen[kept] = cross_validated_lasso(*sample, fold, patience) != 0
         return chosen
 
     def stepwise(self, number: int, candidates: np.ndarray) -> np.ndarray:

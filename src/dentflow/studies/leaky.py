@@ -2,14 +2,26 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from dentflow.classifiers.preparation import Preparation
 from dentflow.evaluation.calibration import Calibration
 from dentflow.evaluation.predictions import prediction_rows
+from dentflow.selection.stages import Resamples, select
 from dentflow.splits.balance import stratified_folds
-from dentflow.studies.selection import select_once
 from dentflow.studies.signature import SignatureFitter
+
+
+class _SplitCopies(Resamples):
+    """As with a plain cv.glmnet on a bootstrap, copies of a patient fall into different folds."""
+
+    def lasso_rows(
+        self, copies: np.ndarray, fold: np.ndarray, number: int
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        drawn = np.arange(len(copies)).repeat(copies.astype(int))
+        shuffled = np.random.default_rng([self.seed, number]).permutation(len(drawn))
+        return drawn, np.ones(len(drawn)), shuffled % (fold.max() + 1)
 
 
 def leaky_predictions(
@@ -28,7 +40,13 @@ def leaky_predictions(
     names = pd.Index([f"row {number}" for number in range(len(labels))], name="sample_id")
     table = pd.DataFrame(values, names, preparation.names)
     rows = pd.DataFrame({"label": labels, "group": names}, names)
-    chosen = table[select_once(table, rows, None, selection, seed, threads)["features"]]
+    chosen = table
+    if preparation.names:
+        resamples = _SplitCopies(values, labels, np.arange(len(labels)), seed)
+        keys = ("bootstraps", "max_correlation", "lasso_folds", "min_frequency")
+        bootstraps, correlation, inner, frequency = (selection[key] for key in keys)
+        found = select(resamples, bootstraps, correlation, inner, frequency, threads)
+        chosen = table.loc[:, found.support]
     parts, assigned = [], stratified_folds(rows, folds, str(seed))
     for fold, test in rows.groupby(assigned):
         _, classifier = fitter.candidates(chosen, rows["label"].drop(test.index))[0]

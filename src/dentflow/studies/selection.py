@@ -35,12 +35,12 @@ def select_in_fold(
     fewer = max(round(_INNER_SHARE * settings["bootstraps"]), _LEAST_INNER_BOOTSTRAPS)
     quick = settings | {"bootstraps": min(fewer, settings["bootstraps"])}
     for fold in sorted(set(folds)):
-        found = select_once(features, train[folds != fold], perturbed, quick, seed, threads)
+        found = _select_once(features, train[folds != fold], perturbed, quick, seed, threads)
         inner.append({"held": list(train.index[folds == fold]), "features": found["features"]})
-    return select_once(features, train, perturbed, settings, seed, threads) | {"inner": inner}
+    return _select_once(features, train, perturbed, settings, seed, threads) | {"inner": inner}
 
 
-def select_once(
+def _select_once(
     features: pd.DataFrame,
     train: pd.DataFrame,
     perturbed: pd.DataFrame | None,
