@@ -24,7 +24,7 @@ def write_radiograph(folder, shape, suffix, number):
     picture = (picture + random.normal(0, 0.02, picture.shape)).astype(np.float32)
     pixels = cv2.resize(picture, shape[::-1], interpolation=cv2.INTER_CUBIC).clip(0, 1) * 247
     cv2.imwrite(
-        folder / f"{number}.{suffix}",
+        str(folder / f"{number}.{suffix}"),
         pixels.astype(np.uint8) + random.integers(8, size=shape, dtype=np.uint8),
     )
     patient = number * 3243 // 5300

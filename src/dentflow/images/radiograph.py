@@ -52,13 +52,17 @@ def _read_picture(path: Path, as_labels: bool) -> np.ndarray:
         _check_extent(*image.size, frames=getattr(image, "n_frames", 1) if is_tiff else 1)
         photometric = getattr(image, "tag_v2", {}).get(_TIFF_PHOTOMETRIC)
         upright = ImageOps.exif_transpose(image)
-    if as_labels and upright.mode == "P" and np.ptp(upright.convert("RGB"), axis=2).any():
+    if as_labels and upright.mode == "P" and _is_coloured(upright):
         return np.array(upright)
     pixels = np.array(upright if upright.mode in _NATIVE_MODES else upright.convert("L"))
     # Pillow undoes white-is-zero for 8 bits, but not for 16.
     if photometric == _TIFF_WHITE_IS_ZERO and upright.mode.startswith("I;16"):
         return np.iinfo(np.uint16).max - pixels
     return pixels
+
+
+def _is_coloured(image: Image.Image) -> bool:
+    return bool(np.ptp(np.asarray(image.convert("RGB")), axis=2).any())
 
 
 def _read_dicom(path: Path) -> np.ndarray:
