@@ -14,7 +14,7 @@ from dentflow.cnn.described import Described
 from dentflow.cnn.device import choose_device
 from dentflow.cnn.network import Network
 from dentflow.cnn.score import describe_images
-from dentflow.cnn.settings import FixedViews
+from dentflow.cnn.settings import Augmentation, FixedViews
 from dentflow.cnn.sources import Stream, batches
 from dentflow.cohort.columns import Listing
 from dentflow.console import progress
@@ -96,8 +96,8 @@ class _Reader:
             found["fingerprints"] = [fingerprint(thumbnail(pixels)) for pixels in images]
         for title, network in self.networks.items():
             held = HeldPixels(dict(zip(keys, images, strict=True)), network.backbone.image_size)
-            source = Stream(network, held, FixedViews())
-            described = describe_images(source, keys, source if self.saved.tta else None)
+            tta = Stream(network, held, FixedViews()) if self.saved.tta else None
+            described = describe_images(Stream(network, held, Augmentation()), keys, tta)
             maps = described.target_maps(self.binary)
             found["described", title] = [described]
             if self.saved.masks is not None:
