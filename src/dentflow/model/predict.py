@@ -70,6 +70,10 @@ def predict(
             f"A case is called “{saved.classes[1]}” from a probability of "
             f"{calibration.threshold:.0%}."
         )
+    else:
+        page.text(
+            "Calls weigh all classes alike, so a rare one may be called at a lower probability."
+        )
     page.bullets(scored.notes)
     if labelled:
         from dentflow.model.validation import validate  # its plots take a second to import
