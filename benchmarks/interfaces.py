@@ -2,14 +2,18 @@
 
 import subprocess
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
 import pandas as pd
 import torch
 from harness import CORES, ROOT, arguments, best_time, show
 
+from dentflow.cnn.backbone import fetch_backbone
 from dentflow.cnn.network import Network
+from dentflow.evaluation.calibration import Calibration
 from dentflow.model.predict import predict
+from dentflow.model.saved import SavedModel
 
 COMMAND = Path(sys.executable).with_name("dentflow")
 
@@ -23,17 +27,29 @@ def bare_seconds(weights, count):
     network = Network.trained(weights, torch.device("cpu"))
     torch.set_num_threads(CORES)
     side, times = network.backbone.image_size, []
-    for size in (4, 8, 32):
+    for size in (1, 4, 16):
         batch = network.normalise(torch.rand(size, side, side))
         with torch.no_grad():
             times.append(best_time(lambda batch=batch: network.model(batch), 5) * count / size)
     return min(times)
 
 
+def default_sized_model(folder):
+    """DenseNet121 at 224 px. Its head is untrained, which changes no timing."""
+    network = Network(
+        *fetch_backbone("densenet121.tv_in1k", 224, None), "last_block", torch.device("cpu")
+    )
+    network.new_head(list("abcd"))
+    network.save(folder / "weights.safetensors")
+    calibration = asdict(Calibration(1, [0] * 4))
+    SavedModel("benchmark", network.classes, calibration, {"m": "weights.safetensors"}).save(folder)
+    return folder
+
+
 if __name__ == "__main__":
-    options = arguments(__doc__, demo=ROOT / "results" / "demo", model=Path())
+    options = arguments(__doc__, demo=ROOT / "results" / "demo")
     demo, images = options.demo, options.data / "periapical" / "whole"
-    model = options.model if options.model.name else demo / "teeth_cnn" / "model"
+    model = default_sized_model(options.work / "model")
     one, scans = images / "ptf001.jpg", options.data / "sarcoma-pet" / "manifest.csv"
     output = ("--output", options.work / "out")
     seconds = {

@@ -42,7 +42,7 @@ def project(tmp_path_factory, tiny_weights):
         "models": [{"name": TINY_MODEL, "weights": str(tiny_weights)}],
         "image_size": TINY_SIZE,
         "folds": 2,
-        "training": {"finetune_epochs": 12, "patience": 12},
+        "training": {"finetune_epochs": 20, "patience": 20},
         "augmentation": {"views": 2},
         "bootstraps": 100,
         "leakage_probe": True,
@@ -137,7 +137,7 @@ def test_a_killed_training_resumes_to_the_same_weights(project):
     with subprocess.Popen(
         project.command(), stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL
     ) as snakemake:
-        while snakemake.poll() is None and not (log.exists() and "epoch 6 " in log.read_text()):
+        while snakemake.poll() is None and not (log.exists() and "epoch 4 " in log.read_text()):
             time.sleep(0.01)
         for job in psutil.Process(snakemake.pid).children(recursive=True):
             job.send_signal(signal.SIGKILL)
