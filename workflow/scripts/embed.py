@@ -24,10 +24,8 @@ def main(
     require_gpu: bool,
     threads: int,
 ) -> None:
-    network, fold = (
-        Network.trained(weights, choose_device(require_gpu, threads)),
-        Fold.load(fit, test),
-    )
+    network = Network.trained(weights, choose_device(require_gpu, threads))
+    fold = Fold.load(fit, test)
     source = open_source(network, Path(pixels), Augmentation(**augmentation), read_json(bank))
     views = open_source(network, Path(pixels), FixedViews(), read_json(bank)) if tta else None
     keys, count = list(fold.everyone), len(fold.train)

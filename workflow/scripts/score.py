@@ -34,10 +34,8 @@ def main(
     require_gpu: bool,
     threads: int,
 ) -> None:
-    network, fold = (
-        Network.trained(weights, choose_device(require_gpu, threads)),
-        Fold.load(fit, test),
-    )
+    network = Network.trained(weights, choose_device(require_gpu, threads))
+    fold = Fold.load(fit, test)
     source = open_source(network, Path(pixels), Augmentation(**augmentation), read_json(bank))
     record_look(Path(looks), run)
     # The final fit has no test cases. Its training cases show what a usual image is like.

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-REDUCTIONS = ("kbest", "pca", "none")
 _SMOTE_NEIGHBOURS = 5
 
 

@@ -15,6 +15,7 @@ from dentflow.radiomics.outcomes import join_features, outcome_notes
 from dentflow.radiomics.recipe import make_recipe, with_common_spacing
 from dentflow.results import write_csv, write_table
 from dentflow.selection.stability import feature_iccs
+from dentflow.studies.columns import radiomic_columns
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +57,7 @@ def extract_manifest(cohort: Cohort, output: Path, icc: bool = False, threads: i
         log.info(note)
     if icc:
         changed, _ = extract_cases(rows.to_dict("records"), recipe, work / "cache", True, threads)
-        numbers = features.set_index("sample_id").select_dtypes("number")
+        numbers = radiomic_columns(features)
         iccs: pd.Series = feature_iccs(numbers, changed.set_index("sample_id"))
         write_csv(iccs.reset_index(), output.with_name(f"{output.stem}-icc.csv"))
     refuse(f"{manifest}: these cases are not in {output}", problems)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -62,9 +62,7 @@ def with_common_spacing(
         f"{others} of {len(spacings)} scans have another voxel size, and were resampled to "
         f"{' × '.join(f'{size:g}' for size in wanted)} mm."
     )
-    return Recipe(recipe.engine, recipe.parameters, recipe.regions, list(wanted)), [note] * bool(
-        others
-    )
+    return replace(recipe, spacing=list(wanted)), [note] * bool(others)
 
 
 def _alike(first: Sequence[float], second: Sequence[float]) -> bool:

@@ -41,9 +41,10 @@ class SignatureFitter:
     def candidates(self, table: pd.DataFrame, labels: pd.Series) -> list[tuple[Any, Classifier]]:
         own = table.loc[labels.index]
         preparation = Preparation.fit(own)
-        features, outcome = preparation(own), labels.to_numpy()
         if self.smote:
-            features, outcome = preparation.oversampled(own, outcome, self.seed)
+            features, outcome = preparation.oversampled(own, labels.to_numpy(), self.seed)
+        else:
+            features, outcome = preparation(own), labels.to_numpy()
         cases = Cases(features, outcome, np.ones(len(outcome)))
         found = fit_candidates(self.classifier, cases, self.grid, self.seed)
         return [(point, Classifier(preparation, model)) for point, model in found]
