@@ -12,8 +12,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from dentflow.config.signature import Selection
+from dentflow.evaluation.areas import auc
 from dentflow.evaluation.bootstrap import PatientBootstrap, percentile_interval
-from dentflow.evaluation.metrics import auc
 from dentflow.evaluation.task import Task
 from dentflow.selection.lasso import PATH_LENGTH
 from dentflow.selection.stages import Resamples

@@ -8,11 +8,11 @@ import SimpleITK as sitk
 from PIL import Image
 from support import dentflow
 
+from dentflow.commands.extract import extract_manifest
 from dentflow.config.cohorts import Cohort
 from dentflow.errors import InputError
 from dentflow.images.volume import read_scan
 from dentflow.radiomics import batch, extract
-from dentflow.radiomics.manifest import extract_manifest
 from dentflow.radiomics.perturb import perturb
 from dentflow.results import stored_settings
 

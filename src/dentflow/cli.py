@@ -124,9 +124,9 @@ def extract(
     cores: Cores = ALL_CORES,
 ) -> None:
     """Compute radiomic features alone."""
+    from dentflow.commands.extract import extract_manifest
     from dentflow.config.cohorts import Cohort
     from dentflow.config.load import validated
-    from dentflow.radiomics.manifest import extract_manifest
 
     radiomics = {
         "engine": engine,

@@ -4,7 +4,7 @@ from functools import cache
 
 from dentflow.files import file_stamp
 from dentflow.images.formats import parts_of
-from dentflow.pipeline.code import digest
+from dentflow.digests import digest
 
 
 def source_of(wildcards):

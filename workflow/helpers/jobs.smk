@@ -7,7 +7,7 @@ import time
 
 from snakemake.settings.types import DeploymentMethod
 
-from dentflow.pipeline.code import PACKAGE, code_digest
+from dentflow.digests import PACKAGE, code_digest
 
 STARTED = time.time()
 SCRIPTS = ROOT / "workflow" / "scripts"
@@ -22,7 +22,8 @@ KEEP_MEMORY = "MALLOC_ARENA_MAX=1 MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=4000
 ONE_BLAS_THREAD = "OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1"
 LAUNCH = f"{KEEP_MEMORY} {ONE_BLAS_THREAD} {PYTHON} {shlex.quote(str(PACKAGE / 'pipeline' / 'launch.py'))}"
 # `shell`, since `script` reruns jobs when a file is merely touched.
-RUN_SCRIPT = "{params.launch} {params.context:q} {params.settings:q} {log:q} 2>&1 | tee {log:q}"
+# The job's files go through a pipe, since thousands of them are too long for an argument.
+RUN_SCRIPT = "printf %s {params.context:q} | {params.launch} {params.settings:q} {log:q} 2>&1 | tee {log:q}"
 
 
 def job(script, settings=lambda wildcards: {}):

@@ -1,11 +1,12 @@
 """Inputs and settings of the rules that collect, evaluate and report."""
 
-DESCRIBED = {"benchmark": SCORED, "fusion": EMBEDDED}
 CHECKLISTS = {"benchmark": ["claim"], "fusion": ["claim", "clear"], "signature": ["clear"]}
 
 
-def run_folder(study):
-    return NETWORK if study.kind == "benchmark" else CLASSIFIER
+def fit_files(wildcards):
+    """Where each of a study's fits leaves its predictions and its model."""
+    is_benchmark = study_of(wildcards).kind == "benchmark"
+    return {"predictions": CALLED, "saved": SAVED} if is_benchmark else CLASSIFIER_FILES
 
 
 def result_tables(name):
@@ -41,9 +42,8 @@ def table_parts(wildcards):
 
 
 def prediction_parts(wildcards, protocols=None):
-    folder = run_folder(study_of(wildcards))
     runs = runs_of(wildcards.study, protocols=protocols)
-    return [f"{folder}/predictions.parquet".format(**run) for run in runs]
+    return [fit_files(wildcards)["predictions"].format(**run) for run in runs]
 
 
 def leaky_parts(wildcards):
@@ -84,7 +84,7 @@ def of_final(path):
 
 
 def final_model(wildcards):
-    return f"{run_folder(study_of(wildcards))}/model.json".format(**final_run(wildcards))
+    return fit_files(wildcards)["saved"].format(**final_run(wildcards))
 
 
 def final_embeddings(wildcards):

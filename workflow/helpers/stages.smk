@@ -11,7 +11,6 @@ A study's fits all enter at once: a cluster job whose group grew later would be 
 from functools import partial
 
 from dentflow.files import read_json
-from dentflow.pipeline.plan import slug
 from dentflow.pipeline.runs import network_runs, scored_runs
 
 
@@ -123,7 +122,7 @@ def result_targets(name, _):
     study = CONFIG.studies[name]
     per_run = list(CLASSIFIER_FILES.values()) + [SELECTED] * (study.kind == "signature")
     if study.kind == "benchmark":
-        per_run = [f"{NETWORK}/predictions.parquet", f"{NETWORK}/model.json", SCORED]
+        per_run = [CALLED, SAVED, SCORED]
     per_network = [WEIGHTS, EPOCHS] + [EMBEDDED, MASKED] * (study.kind == "fusion")
     return [
         *(path.format(**run) for run in every_run(name, network_runs) for path in per_network),

@@ -65,8 +65,8 @@ rule score:
         fit=planned(FIT),
         test=planned(TEST),
     output:
-        predictions=f"{NETWORK}/predictions.parquet",
-        saved=f"{NETWORK}/model.json",
+        predictions=CALLED,
+        saved=SAVED,
         scored=SCORED,
     params:
         **job("score", score_settings),

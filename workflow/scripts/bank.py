@@ -7,9 +7,9 @@ from dentflow.cnn.device import choose_device
 from dentflow.cnn.network import Network
 from dentflow.cnn.settings import Augmentation, FixedViews
 from dentflow.cnn.sources import Bank
+from dentflow.digests import digest
 from dentflow.files import content_hash, read_json, write_json
 from dentflow.images.store import PixelStore
-from dentflow.pipeline.code import digest
 from dentflow.pipeline.job import run_job
 
 
@@ -29,14 +29,14 @@ def main(
 ) -> None:
     network = Network.pretrained(pretrained, unfreeze, choose_device(require_gpu, threads))
     store = PixelStore(Path(pixels), network.backbone.image_size)
-    views = {"training": Augmentation(**augmentation)} | ({"tta": FixedViews()} if tta else {})
+    views = [Augmentation(**augmentation), *[FixedViews()] * tta]
     made_from = [content_hash(pretrained), unfreeze, code, network.device.type]
-    banks = {
-        name: Bank(network, store, own, Path(cache) / digest([*made_from, name, asdict(own)]))
-        for name, own in views.items()
-    }
-    built = build_banks(list(banks.values()), read_json(keys_file), most_gb, threads)
-    write_json(bank, {name: str(own.folder) for name, own in banks.items() if built})
+    banks = [
+        Bank(network, store, own, Path(cache) / digest([*made_from, own.purpose, asdict(own)]))
+        for own in views
+    ]
+    built = build_banks(banks, read_json(keys_file), most_gb, threads)
+    write_json(bank, {own.augmentation.purpose: str(own.folder) for own in banks if built})
 
 
 run_job(main)

@@ -4,10 +4,10 @@ from typing import Any
 
 from dentflow.model.saved import SavedModel
 from dentflow.pipeline.job import run_job
+from dentflow.pipeline.outputs import write_fold
 from dentflow.results import stored_settings
 from dentflow.studies.fold import Fold
 from dentflow.studies.fusion import FusionFitter
-from dentflow.studies.outputs import write_fold
 from dentflow.studies.vectors import load_members
 
 

@@ -6,10 +6,10 @@ import pandas as pd
 from dentflow.files import read_json
 from dentflow.model.saved import SavedModel
 from dentflow.pipeline.job import run_job
+from dentflow.pipeline.outputs import write_fold
 from dentflow.results import stored_settings
 from dentflow.studies.columns import clinical_columns, radiomic_columns
 from dentflow.studies.fold import Fold
-from dentflow.studies.outputs import write_fold
 from dentflow.studies.signature import SignatureFitter
 
 

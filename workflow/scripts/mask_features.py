@@ -7,7 +7,8 @@ import pandas as pd
 from dentflow.cnn.described import Described
 from dentflow.config.cohorts import Radiomics
 from dentflow.console import progress
-from dentflow.images.store import NATIVE, PixelStore
+from dentflow.images.store import PixelStore
+from dentflow.paths import NATIVE
 from dentflow.pipeline.job import run_job
 from dentflow.radiomics.recipe import make_recipe
 from dentflow.results import write_table

@@ -7,16 +7,9 @@ from dentflow.report.results import StudyResults
 from dentflow.report.study import study_report
 
 
-def main(
-    record: Path,
-    maps: list[Path],
-    masked: list[Path],
-    checklists: list[Path],
-    report: Path,
-    paper: Path,
-) -> None:
+def main(record: Path, checklists: list[Path], report: Path, paper: Path) -> None:
     results = StudyResults.load(record.parent)
-    page = study_report(results, maps, masked)
+    page = study_report(results)
     with atomic_folder(paper) as folder:
         write_paper(page, results, checklists, folder)
     page.write(report)

@@ -12,8 +12,8 @@ from dentflow.evaluation.predictions import prediction_rows
 from dentflow.files import read_json
 from dentflow.model.saved import SavedModel
 from dentflow.pipeline.job import run_job
-from dentflow.pipeline.looks import record_look
 from dentflow.results import write_table
+from dentflow.splits.looks import record_look
 from dentflow.studies.fold import Fold
 
 

@@ -11,7 +11,7 @@ from scipy.special import softmax
 from dentflow.arrays import load_parts, save_parts
 from dentflow.classifiers.models import MODEL_TYPES, Model
 from dentflow.classifiers.preparation import Preparation
-from dentflow.evaluation.metrics import auc
+from dentflow.evaluation.areas import auc
 
 SHAP_COLUMNS = ["sample_id", "class", "feature", "value", "shap", "base", "unit"]
 

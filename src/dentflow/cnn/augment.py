@@ -1,4 +1,4 @@
-"""Augmented views. A view depends on the picture and the view's number, and on nothing else."""
+"""Rendering augmented views."""
 
 from collections.abc import Sequence
 
@@ -6,35 +6,18 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from dentflow.cnn.settings import Augmentation, FixedViews
-
-PLAIN_VIEW = 0
-# Shares of the largest turn, zoom, shift in x and y, mirroring, brightness and contrast.
-_FIXED_DRAWS = np.array(
-    [
-        [0, 0, 0, 0, -1, 0, 0],
-        [1, 0, 0, 0, 0, 0, 0],
-        [-1, 0, 0, 0, 0, 0, 0],
-        [0, 0, 0, 0, 0, 1, 0],
-    ]
-)
+from dentflow.cnn.settings import Augmentation
 
 
 def render_views(
     images: torch.Tensor, keys: Sequence[str], views: Sequence[int], settings: Augmentation
 ) -> torch.Tensor:
     """Give image i of (n, h, w) its view `views[i]`. In training, view 0 is the image itself."""
-    is_plain = [view == PLAIN_VIEW and not isinstance(settings, FixedViews) for view in views]
+    drawn = [settings.draws(key, view) for key, view in zip(keys, views, strict=True)]
+    is_plain = [own is None for own in drawn]
     if all(is_plain):
         return images
-    draws = np.stack(
-        [
-            _FIXED_DRAWS[view]
-            if isinstance(settings, FixedViews)
-            else np.random.default_rng([int(key, 16), view]).uniform(-1, 1, 7)
-            for key, view in zip(keys, views, strict=True)
-        ]
-    )
+    draws = np.stack([np.zeros(7) if own is None else own for own in drawn])
     turn, zoom, shift_x, shift_y, mirror, brightness, contrast = (
         torch.from_numpy(draws.T).float().to(images.device)
     )

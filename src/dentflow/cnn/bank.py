@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 
 from dentflow.cnn.network import Network
-from dentflow.cnn.settings import Augmentation, FixedViews
+from dentflow.cnn.settings import Augmentation
 from dentflow.cnn.sources import Bank, Stream
 from dentflow.images.store import PixelStore
 
@@ -44,7 +44,7 @@ def open_source(
     network: Network, pixels: Path, augmentation: Augmentation, banks: Mapping[str, str]
 ) -> Stream:
     store = PixelStore(pixels, network.backbone.image_size)
-    bank = banks.get("tta" if isinstance(augmentation, FixedViews) else "training")
+    bank = banks.get(augmentation.purpose)
     if bank is None:
         return Stream(network, store, augmentation)
     return Bank(network, store, augmentation, Path(bank))

@@ -39,3 +39,9 @@ class Described:
         with np.load(path) as stored:
             arrays = (stored[field.name] for field in fields(cls))
             return cls(*arrays), stored["sample_id"].tolist()
+
+    @staticmethod
+    def maps_in(path: Path) -> dict[str, np.ndarray]:
+        """Each sample's maps, without reading the far larger embeddings."""
+        with np.load(path) as stored:
+            return dict(zip(stored["sample_id"].tolist(), stored["maps"], strict=True))

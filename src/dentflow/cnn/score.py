@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import torch
 
-from dentflow.cnn.augment import PLAIN_VIEW
 from dentflow.cnn.described import Described
 from dentflow.cnn.gradcam import grad_cam
+from dentflow.cnn.settings import PLAIN_VIEW
 from dentflow.cnn.sources import Stream, batches
 
 _BATCH_SIZE = 32

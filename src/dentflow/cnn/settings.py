@@ -1,7 +1,17 @@
 """Settings of one network. Plain dataclasses, which the config validates through their metadata."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
+
+import numpy as np
+
+PLAIN_VIEW = 0
+_FIXED_DRAWS = (
+    (0, 0, 0, 0, -1, 0, 0),
+    (1, 0, 0, 0, 0, 0, 0),
+    (-1, 0, 0, 0, 0, 0, 0),
+    (0, 0, 0, 0, 0, 1, 0),
+)
 
 
 def _setting(default: Any, description: str, **limits: float) -> Any:
@@ -10,6 +20,8 @@ def _setting(default: Any, description: str, **limits: float) -> Any:
 
 @dataclass(frozen=True)
 class Augmentation:
+    purpose: ClassVar[str] = "training"
+
     views: int = _setting(8, "Augmented views of each image, besides the plain one.", ge=0, le=100)
     rotation: float = _setting(10.0, "Largest rotation, in degrees.", ge=0, le=180)
     shift: float = _setting(0.05, "Largest shift, as a share of the side.", ge=0, le=0.5)
@@ -22,17 +34,31 @@ class Augmentation:
     def count(self) -> int:
         return self.views + 1
 
+    def draws(self, key: str, view: int) -> np.ndarray | None:
+        """Shares of the largest turn, zoom, shift in x and y, mirroring, brightness and contrast.
+
+        None is the image itself. A view depends on the picture and its number, and nothing else.
+        """
+        if view == PLAIN_VIEW:
+            return None
+        return np.random.default_rng([int(key, 16), view]).uniform(-1, 1, 7)
+
 
 @dataclass(frozen=True)
 class FixedViews(Augmentation):
     """Test-time augmentation: mirrored, turned each way, and brighter. None is the plain image."""
 
-    views: int = 4
+    purpose: ClassVar[str] = "tta"
+
+    views: int = len(_FIXED_DRAWS)
     flip: bool = True
 
     @property
     def count(self) -> int:
         return self.views
+
+    def draws(self, key: str, view: int) -> np.ndarray:
+        return np.array(_FIXED_DRAWS[view])
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import torch
 
 from dentflow.cnn.augment import render_views
 from dentflow.cnn.network import Network
-from dentflow.cnn.settings import Augmentation, FixedViews
+from dentflow.cnn.settings import Augmentation
 from dentflow.console import progress
 from dentflow.files import atomic
 from dentflow.images.store import HeldPixels, PixelStore
@@ -36,7 +36,7 @@ class Stream:
         self.network, self.pixels, self.augmentation = network, pixels, augmentation
         self.view_count = augmentation.count
         # Only training reads the pretrained embeddings.
-        self.embedding_size = 0 if isinstance(augmentation, FixedViews) else network.embedding_size
+        self.embedding_size = network.embedding_size * (augmentation.purpose == "training")
         # On a CPU one image a pass stays in cache, and no result depends on its neighbours.
         self.images_per_pass = _GPU_IMAGES_PER_PASS if network.device.type == "cuda" else 1
 

@@ -12,9 +12,8 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from dentflow.cnn.augment import PLAIN_VIEW
 from dentflow.cnn.resume import Resume
-from dentflow.cnn.settings import Training
+from dentflow.cnn.settings import PLAIN_VIEW, Training
 from dentflow.cnn.sources import Stream, batches
 from dentflow.errors import InputError
 from dentflow.evaluation.confusion import confusion, macro_f1

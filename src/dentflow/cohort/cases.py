@@ -1,23 +1,24 @@
 """Checking each image against its masks, before any feature is computed."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 import psutil
 import SimpleITK as sitk
 
+from dentflow.cohort.columns import Listing
 from dentflow.cohort.index import Facts, inspect_all, remove_all_but
-from dentflow.cohort.manifest import mask_columns
-from dentflow.errors import InputError
+from dentflow.cohort.manifest import mask_columns, mask_problems
+from dentflow.digests import code_digest, digest
+from dentflow.errors import InputError, refuse
 from dentflow.files import atomic, file_stamp
 from dentflow.images.formats import parts_of
 from dentflow.images.masks import read_regions
 from dentflow.images.outline import outline_picture
 from dentflow.images.store import content_key
 from dentflow.images.volume import as_3d, read_scan
-from dentflow.pipeline.code import code_digest, digest
 
 BYTES_PER_VOXEL = 12  # an image, its masks, and the copies that reading and extracting make
 _LARGE_SCAN_VOXELS = 300_000_000
@@ -39,17 +40,24 @@ def case_files(rows: pd.DataFrame) -> pd.Series:
     )
 
 
+def open_case(
+    files: str, regions: Mapping[str, Sequence[str]]
+) -> tuple[sitk.Image, dict[str, Callable[[], sitk.Image]]]:
+    """The image that `case_files` names, and a loader of each region's mask."""
+    image_path, mask_paths = json.loads(files)
+    if not mask_paths:
+        raise InputError("its mask is not named")
+    image = read_scan(Path(image_path))
+    return image, read_regions(image, {name: Path(p) for name, p in mask_paths.items()}, regions)
+
+
 def inspect_cases(
     rows: pd.DataFrame, regions: Mapping[str, Sequence[str]], folder: Path, threads: int = 1
 ) -> tuple[pd.DataFrame, dict[int, str]]:
     """Return the facts of each good row, and the problem with each other. Draws the overlays."""
 
     def inspect(files: str) -> Facts:
-        image_path, mask_paths = json.loads(files)
-        if not mask_paths:
-            raise InputError("its mask is not named")
-        image = read_scan(Path(image_path))
-        loaders = read_regions(image, {name: Path(p) for name, p in mask_paths.items()}, regions)
+        image, loaders = open_case(files, regions)
         masks = {name: load() for name, load in loaders.items()}
         pixels = sitk.GetArrayViewFromImage(image)
         insides = {name: as_3d(sitk.GetArrayViewFromImage(mask)) for name, mask in masks.items()}
@@ -92,6 +100,16 @@ def inspect_cases(
         columns="stamp", errors="ignore"
     )
     return table, {number: failed[own] for number, own in files.items() if own in failed}
+
+
+def checked_cases(
+    listing: Listing, regions: Mapping[str, Sequence[str]], folder: Path, threads: int
+) -> tuple[pd.DataFrame, list[str]]:
+    """Outside a study: the good rows, ready to be measured, and the problems of the others."""
+    refuse(listing.path, listing.problems + mask_problems(listing.rows))
+    facts, faults = inspect_cases(listing.rows, regions, folder, threads)
+    rows = listing.rows.assign(files=case_files(listing.rows)).join(facts, how="inner")
+    return rows, [f"row {number}: {fault}" for number, fault in faults.items()]
 
 
 def overlay_path(folder: Path, case: str) -> Path:

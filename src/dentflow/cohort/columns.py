@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from dentflow.cohort.layout import CLINICAL_PREFIX, Layout
 from dentflow.cohort.numbers import BLANKS, parse_numbers
 from dentflow.errors import InputError, quoted
+from dentflow.layout import CLINICAL_PREFIX, Layout
 from dentflow.tables import column_key, find_column, plain, read_user_table
 
 IDENTITY = ("patient_id", "label", "center", "fold", "sample_id")

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from dentflow.console import progress
+from dentflow.digests import code_digest
 from dentflow.files import atomic, read_json, write_json
 from dentflow.images.keypoints import (
     MIRRORED,
@@ -19,8 +20,8 @@ from dentflow.images.keypoints import (
     find_keypoints,
     unit_descriptors,
 )
-from dentflow.images.store import THUMBNAIL, PixelStore
-from dentflow.pipeline.code import code_digest
+from dentflow.images.store import PixelStore
+from dentflow.paths import THUMBNAIL
 
 LEAST_AGREEMENT = 0.55
 _VOTERS = 100  # keypoints of each image

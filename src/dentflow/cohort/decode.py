@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dentflow.cohort.index import Facts, inspect_all, remove_all_but
+from dentflow.digests import code_digest
 from dentflow.files import file_stamp
 from dentflow.images.fingerprint import fingerprint
 from dentflow.images.radiograph import read_radiograph
-from dentflow.images.store import THUMBNAIL, PixelStore, content_key
-from dentflow.pipeline.code import code_digest
+from dentflow.images.store import PixelStore, content_key
+from dentflow.paths import THUMBNAIL
 
 
 def decode_images(

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from dentflow.cohort.columns import Listing, name_samples, not_numbers, read_listing
-from dentflow.cohort.layout import Layout
 from dentflow.cohort.numbers import parse_numbers
+from dentflow.digests import digest
 from dentflow.errors import quoted
-from dentflow.pipeline.code import digest
+from dentflow.layout import Layout
 from dentflow.tables import column_key
 
 _DIAGNOSTICS = re.compile(r"(^|_)diagnostics_")

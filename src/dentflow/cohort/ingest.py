@@ -12,14 +12,14 @@ from dentflow.cohort.copies import NO_COPIES, find_copies
 from dentflow.cohort.decode import decode_images
 from dentflow.cohort.features import label_copies, read_feature_table
 from dentflow.cohort.groups import duplicate_pairs, group_patients
-from dentflow.cohort.layout import CLINICAL_PREFIX
-from dentflow.cohort.manifest import mask_columns, read_manifest
+from dentflow.cohort.manifest import mask_problems, read_manifest
 from dentflow.config.cohorts import Cohort
 from dentflow.errors import refuse
 from dentflow.images.formats import is_volume
+from dentflow.layout import CLINICAL_PREFIX
+from dentflow.paths import OVERLAYS_FOLDER, PIXELS_FOLDER
 from dentflow.radiomics.recipe import Recipe, make_recipe, with_common_spacing
 
-PIXELS, OVERLAYS = "pixels", "overlays"  # folders beside samples.parquet
 _LEADING_COLUMNS = ["sample_id", "image", "patient_id", "group", "label", "center"]
 
 
@@ -56,7 +56,7 @@ def ingest_cohort(
     samples = listing.rows.sort_values("sample_id", ignore_index=True)
     altered = NO_COPIES
     if cohort.find_copies and "fingerprint" in samples:
-        altered = find_copies(sorted(set(samples["key"])), folder / PIXELS, threads)
+        altered = find_copies(sorted(set(samples["key"])), folder / PIXELS_FOLDER, threads)
     pairs = duplicate_pairs(samples, altered)
     samples["group"], notes = group_patients(samples, pairs)
     recipe = None
@@ -85,19 +85,19 @@ def _open_files(
     if volumes and sizes:
         listing.problems.append("it lists volumes, but networks take 2D radiographs only")
     if not volumes:
-        facts, failed = decode_images(list(rows["image"].unique()), folder / PIXELS, sizes, threads)
+        facts, failed = decode_images(
+            list(rows["image"].unique()), folder / PIXELS_FOLDER, sizes, threads
+        )
         faults |= {number: failed[path] for number, path in rows["image"].items() if path in failed}
         images = pd.DataFrame.from_dict(facts, orient="index").drop(
             columns="stamp", errors="ignore"
         )
         listing.rows = listing.rows.join(images, on="image")
-    if measured and not mask_columns(rows):
-        listing.problems.append(
-            "radiomics needs a column `mask`, or `mask_<region>` for each region"
-        )
+    if measured and (lacking := mask_problems(rows)):
+        listing.problems += lacking
     elif measured:
         regions = make_recipe(cohort.radiomics, cohort.regions).regions
-        cases, unusable = inspect_cases(rows, regions, folder / OVERLAYS, threads)
+        cases, unusable = inspect_cases(rows, regions, folder / OVERLAYS_FOLDER, threads)
         faults = unusable | faults
         listing.rows = listing.rows.join(cases[cases.columns.difference(listing.rows.columns)])
     listing.problems += [f"row {number}: {fault}" for number, fault in sorted(faults.items())]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from dentflow.cohort.columns import Listing, name_samples, read_listing
-from dentflow.cohort.layout import Layout
+from dentflow.layout import Layout
 from dentflow.tables import column_key
 
 _MASK = "mask"
@@ -34,6 +34,11 @@ def mask_columns(rows: pd.DataFrame) -> dict[str, str]:
     """Each mask column, by the name of its region. Plain `mask` has the empty name."""
     parts = {column: column.partition("_") for column in rows.columns}
     return {region: column for column, (first, _, region) in parts.items() if first == _MASK}
+
+
+def mask_problems(rows: pd.DataFrame) -> list[str]:
+    needed = "radiomics needs a column `mask`, or `mask_<region>` for each region"
+    return [] if mask_columns(rows) else [needed]
 
 
 def listed_files(rows: pd.DataFrame) -> list[Path]:

@@ -1,1 +1,1 @@
-"""The work behind `dentflow init`, `check` and `run`."""
+"""The work behind `dentflow init`, `check`, `run` and `extract`."""

@@ -11,6 +11,7 @@ from dentflow.cohort.labels import study_labels
 from dentflow.config.networks import Model
 from dentflow.config.root import Config
 from dentflow.errors import InputError
+from dentflow.paths import ASSIGNMENTS, COHORT
 from dentflow.phantoms.cohorts import WRITERS
 from dentflow.pipeline.runs import network_runs, scored_runs
 from dentflow.splits.assignments import Assignments
@@ -47,7 +48,7 @@ def _ingest(config: Config, name: str, threads: int) -> Ingested:
     cohort, needs = config.cohorts[name], config.needs_of(name)
     if cohort.source:
         return ingest_cohort(
-            cohort, cohort.source, config.output / "cohorts" / name, *needs, threads
+            cohort, cohort.source, config.output / COHORT.format(cohort=name), *needs, threads
         )
     assert cohort.phantoms
     with tempfile.TemporaryDirectory() as folder:
@@ -85,7 +86,7 @@ def _describe_cohort(name: str, cohort: Ingested) -> list[str]:
 def _describe_study(config: Config, name: str, samples: pd.DataFrame) -> list[str]:
     study = config.studies[name]
     samples = samples.assign(label=study_labels(samples["label"], study.positive)[0])
-    stored = Assignments.load(config.output / "assignments" / name / f"split-{study.resplit}.json")
+    stored = Assignments.load(config.output / ASSIGNMENTS.format(study=name, resplit=study.resplit))
     splits, notes = make_splits(samples, SplitSettings(**study.split_settings(config.seed)), stored)
     check_no_leakage(splits, samples)
     folds = splits.groupby("protocol", sort=False)["fold"].unique().to_dict()

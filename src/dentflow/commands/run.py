@@ -5,9 +5,8 @@ import sys
 from pathlib import Path
 
 from dentflow.config import load_config
+from dentflow.paths import DAG_REPORT, INDEX
 from dentflow.pipeline.bundle import ROOT
-
-DAG_REPORT = "dag-report.html"
 
 
 def run_workflow(config_file: Path, options: list[str]) -> int:
@@ -21,7 +20,7 @@ def run_workflow(config_file: Path, options: list[str]) -> int:
             for before, own in zip(["", *options], options, strict=False)
         ]
     cores = [] if any(own.startswith("--profile") for own in options) else ["--cores", "all"]
-    index, report = config.output / "index.html", config.output / DAG_REPORT
+    index, report = config.output / INDEX, config.output / DAG_REPORT
     before = index.stat().st_mtime_ns if index.exists() else None
     status = subprocess.call([*command, *cores, *options])  # a later --cores wins
     # A dry run, or one that stopped early, leaves nothing new to report.

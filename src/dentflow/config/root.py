@@ -11,9 +11,9 @@ from dentflow.config.fusion import Fusion
 from dentflow.config.networks import Benchmark
 from dentflow.config.signature import Signature
 from dentflow.errors import quoted
+from dentflow.paths import NATIVE, RESERVED_NAMES
 
 AnyStudy = Annotated[Benchmark | Fusion | Signature, Field(discriminator="kind")]
-_RESERVED_NAMES = {"assignments", "cohorts", "logs"}
 
 
 class Config(Section):
@@ -29,7 +29,7 @@ class Config(Section):
     @model_validator(mode="after")
     def _studies_fit_their_cohorts(self) -> Self:
         for name, study in self.studies.items():
-            if name.casefold() in _RESERVED_NAMES:
+            if name.casefold() in RESERVED_NAMES:
                 raise ValueError(f"a study cannot be called {name!r}; dentflow uses that folder")
             if study.cohort not in self.cohorts:
                 raise ValueError(
@@ -48,7 +48,7 @@ class Config(Section):
             if not isinstance(study, Signature):
                 sizes |= {model.image_size for model in study.models}
             if isinstance(study, Fusion):
-                sizes.add("native")
+                sizes.add(NATIVE)
         return sorted(sizes, key=str), any(isinstance(study, Signature) for study in studies)
 
 

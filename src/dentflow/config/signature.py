@@ -6,7 +6,7 @@ from pydantic import Field
 
 from dentflow.config.base import Section
 from dentflow.config.classifiers import ClassifierStudy
-from dentflow.config.study import Comparison, Method
+from dentflow.evaluation.task import Comparison, Method
 
 ARMS = ("radiomics", "clinical", "fusion")
 

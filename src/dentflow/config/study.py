@@ -5,11 +5,10 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from dentflow.config.base import Name, Section, merged
+from dentflow.evaluation.task import Comparison, Method
 
 Protocol = Literal["internal", "cross_center", "holdout"]
 PROTOCOLS: tuple[Protocol, ...] = ("internal", "cross_center", "holdout")
-Method = tuple[str, str, str]  # model, arm and variant
-Comparison = tuple[str, Method, Method]  # with the family that Holm's correction covers
 
 
 class Study(Section):

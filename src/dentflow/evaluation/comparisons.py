@@ -9,14 +9,14 @@ from scipy import stats
 
 from dentflow.evaluation.bootstrap import holm, percentile_interval, two_sided_p
 from dentflow.evaluation.predictions import METHOD
+from dentflow.evaluation.task import Comparison, Method
 
-Method = tuple[str, str, str]
 _NAMES = ["protocol", "family", *METHOD, *(f"other_{part}" for part in METHOD), "metric"]
 _TESTS = ["p", "p_t", "p_wilcoxon", "p_mcnemar"]
 
 
 def compare(
-    pairs: Iterable[tuple[str, Method, Method]],
+    pairs: Iterable[Comparison],
     replicates: Mapping[Method, np.ndarray],
     by_fold: pd.Series,
     predictions: pd.DataFrame,

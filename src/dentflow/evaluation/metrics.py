@@ -1,11 +1,15 @@
-"""Every metric, computed for many weightings of the samples at once.
+"""Every metric. To add one, list it below: it then has intervals, and a column in the report.
 
-A bootstrap replicate is a weighting, so one pass gives the estimate and its whole interval.
+Each is computed for many weightings of the samples at once. A bootstrap replicate is a weighting,
+so one pass gives the estimate and its whole interval.
 """
 
-import numpy as np
-from scipy import sparse
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 
+import numpy as np
+
+from dentflow.evaluation.areas import areas
 from dentflow.evaluation.confusion import (
     POSITIVE,
     confusion,
@@ -20,6 +24,114 @@ from dentflow.evaluation.task import Task
 OVERALL = ""  # the class of a metric that covers all classes
 MetricValues = dict[tuple[str, str], np.ndarray]
 _SMALLEST_PROBABILITY = np.finfo(float).eps
+_BINARY, _MULTICLASS = ("binary",), ("multiclass",)
+
+
+class Tally:
+    """What metrics are made of. `weights` has a column for each weighting; results have a row."""
+
+    def __init__(
+        self,
+        labels: np.ndarray,
+        predicted: np.ndarray,
+        probabilities: np.ndarray,
+        weights: np.ndarray,
+    ) -> None:
+        count = probabilities.shape[1]
+        self.probabilities, self.truth, self._weights = (
+            probabilities,
+            np.eye(count)[labels],
+            weights,
+        )
+        self.matrix = confusion(labels, predicted, count, weights.T)
+        self.hits = hits(self.matrix)
+        self.support, self.called = self.matrix.sum(axis=2), self.matrix.sum(axis=1)
+        self.total = self.support.sum(axis=1)
+        by_class = [areas(probabilities[:, own], labels == own, weights) for own in range(count)]
+        self.auc, self.pr_auc = np.stack(by_class, axis=-1)
+
+    def mean(self, per_sample: np.ndarray) -> np.ndarray:
+        return per_sample @ self._weights / self.total
+
+
+@dataclass(frozen=True)
+class Metric:
+    title: str
+    compute: Callable[[Tally], np.ndarray]
+    shown_for: Collection[str] = _BINARY + _MULTICLASS  # the tasks whose reports have its column
+    binary_only: bool = False
+
+
+def _precision(tally: Tally) -> np.ndarray:
+    return ratio(tally.hits, tally.called)
+
+
+def _recall(tally: Tally) -> np.ndarray:
+    return ratio(tally.hits, tally.support)
+
+
+def _specificity(tally: Tally) -> np.ndarray:
+    others = tally.total[:, None] - tally.support
+    return ratio(others - tally.called + tally.hits, others)
+
+
+def _f1(tally: Tally) -> np.ndarray:
+    return f1_per_class(tally.matrix)
+
+
+def _matthews(tally: Tally) -> np.ndarray:
+    support, called, total = tally.support, tally.called, tally.total
+    covariance = tally.hits.sum(axis=1) * total - (support * called).sum(axis=1)
+    spread = (total**2 - (support**2).sum(axis=1)) * (total**2 - (called**2).sum(axis=1))
+    return np.nan_to_num(ratio(covariance, np.sqrt(spread)))  # by convention 0 for a constant
+
+
+def _brier(tally: Tally) -> np.ndarray:
+    squared_error = ((tally.probabilities - tally.truth) ** 2).sum(axis=1)
+    return tally.mean(squared_error / (2 if tally.truth.shape[1] == 2 else 1))
+
+
+def _log_loss(tally: Tally) -> np.ndarray:
+    of_truth = (tally.probabilities * tally.truth).sum(axis=1)
+    return tally.mean(-np.log(of_truth.clip(_SMALLEST_PROBABILITY)))
+
+
+def _of_positive(title: str, per_class: Callable[[Tally], np.ndarray]) -> Metric:
+    return Metric(title, lambda tally: per_class(tally)[:, POSITIVE], _BINARY, binary_only=True)
+
+
+OVERALL_METRICS = {
+    "macro_f1": Metric("Macro-F1", lambda tally: macro_f1(tally.matrix), _MULTICLASS),
+    "auc": Metric("AUC", lambda tally: defined_mean(tally.auc)),
+    "sensitivity": _of_positive("Sensitivity", _recall),
+    "specificity": _of_positive("Specificity", _specificity),
+    "precision": _of_positive("Precision", _precision),
+    "f1": _of_positive("F1", _f1),
+    "macro_pr_auc": Metric("Macro PR-AUC", lambda tally: defined_mean(tally.pr_auc), _MULTICLASS),
+    "balanced_accuracy": Metric(
+        "Balanced accuracy", lambda tally: defined_mean(_recall(tally)), _MULTICLASS
+    ),
+    "accuracy": Metric("Accuracy", lambda tally: tally.hits.sum(axis=1) / tally.total),
+    "mcc": Metric("MCC", _matthews),
+    "brier": Metric("Brier score", _brier),
+    "log_loss": Metric("Log loss", _log_loss, shown_for=()),
+}
+CLASS_METRICS = {
+    "support": Metric("Cases", lambda tally: tally.support, shown_for=()),
+    "precision": Metric("Precision", _precision),
+    "recall": Metric("Recall", _recall),
+    "specificity": Metric("Specificity", _specificity, shown_for=()),
+    "f1": Metric("F1", _f1),
+    "pr_auc": Metric("PR-AUC", lambda tally: tally.pr_auc),
+    "auc": Metric("AUC", lambda tally: tally.auc),
+}
+METRIC_NAMES = {name: metric.title for name, metric in (CLASS_METRICS | OVERALL_METRICS).items()}
+
+
+def shown(metrics: dict[str, Metric], task: Task) -> dict[str, str]:
+    """The titles of the metrics that this task's report has columns for."""
+    (kind,) = _BINARY if task.binary else _MULTICLASS
+    return {name: metric.title for name, metric in metrics.items() if kind in metric.shown_for}
 
 
 def compute_metrics(
@@ -30,81 +142,14 @@ def compute_metrics(
     weights: np.ndarray,
 ) -> MetricValues:
     """Map (metric, class) to a value for each column of `weights`; NaN where undefined."""
-    count = len(task.classes)
-    matrix = confusion(labels, predicted, count, weights.T)
-    support, called, total = matrix.sum(axis=2), matrix.sum(axis=1), weights.sum(axis=0)
-    others = total[:, None] - support
-    areas = [_areas(probabilities[:, index], labels == index, weights) for index in range(count)]
-    per_class = {
-        "support": support,
-        "precision": ratio(hits(matrix), called),
-        "recall": ratio(hits(matrix), support),
-        "specificity": ratio(others - called + hits(matrix), others),
-        "f1": f1_per_class(matrix),
-        "auc": np.stack([roc for roc, _ in areas], axis=1),
-        "pr_auc": np.stack([precision for _, precision in areas], axis=1),
-    }
-    truth = np.eye(count)[labels]
-    squared_error = ((probabilities - truth) ** 2).sum(axis=1) / (2 if count == 2 else 1)
-    surprise = -np.log((probabilities * truth).sum(axis=1).clip(_SMALLEST_PROBABILITY))
+    tally = Tally(labels, predicted, probabilities, weights)
     overall = {
-        "macro_f1": macro_f1(matrix),
-        "mcc": _matthews(matrix),
-        "balanced_accuracy": defined_mean(per_class["recall"]),
-        "accuracy": hits(matrix).sum(axis=1) / total,
-        "auc": defined_mean(per_class["auc"]),
-        "macro_pr_auc": defined_mean(per_class["pr_auc"]),
-        "brier": squared_error @ weights / total,
-        "log_loss": surprise @ weights / total,
+        (name, OVERALL): metric.compute(tally)
+        for name, metric in OVERALL_METRICS.items()
+        if task.binary or not metric.binary_only
     }
-    if task.binary:
-        overall["sensitivity"] = per_class["recall"][:, POSITIVE]
-        for name in ("specificity", "precision", "f1"):
-            overall[name] = per_class[name][:, POSITIVE]
-    return {(name, OVERALL): values for name, values in overall.items()} | {
-        (name, label): values[:, index]
-        for name, values in per_class.items()
-        for index, label in enumerate(task.classes)
+    return overall | {
+        (name, label): values
+        for name, metric in CLASS_METRICS.items()
+        for label, values in zip(task.classes, metric.compute(tally).T, strict=True)
     }
-
-
-def auc(labels: np.ndarray, probabilities: np.ndarray) -> float:
-    """The AUC alone: each class against the rest, averaged."""
-    once = np.ones((len(labels), 1))
-    areas = [_areas(own, labels == index, once)[0][0] for index, own in enumerate(probabilities.T)]
-    return float(defined_mean(np.array(areas)))
-
-
-def _matthews(matrix: np.ndarray) -> np.ndarray:
-    support, called = matrix.sum(axis=2), matrix.sum(axis=1)
-    total = support.sum(axis=1)
-    covariance = hits(matrix).sum(axis=1) * total - (support * called).sum(axis=1)
-    spread = (total**2 - (support**2).sum(axis=1)) * (total**2 - (called**2).sum(axis=1))
-    return np.nan_to_num(ratio(covariance, np.sqrt(spread)))  # by convention 0 for a constant
-
-
-def _areas(
-    scores: np.ndarray, is_positive: np.ndarray, weights: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The area under the ROC curve, and average precision.
-
-    Both curves only step at a positive's score, so samples are summed into those steps first.
-    """
-    steps = np.unique(-scores[is_positive])
-    first_reached = np.searchsorted(steps, -scores, side="left")
-    first_passed = np.searchsorted(steps, -scores, side="right")
-
-    def by_step(step: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-        (rows,) = np.nonzero(chosen)
-        shape = (len(steps) + 1, len(scores))
-        return sparse.csr_array((np.ones(len(rows)), (step[rows], rows)), shape) @ weights
-
-    found = by_step(first_reached, is_positive)[:-1]
-    false_from = by_step(first_reached, ~is_positive).cumsum(axis=0)
-    false_above = by_step(first_passed, ~is_positive).cumsum(axis=0)[:-1]
-    positives, negatives, false_from = found.sum(axis=0), false_from[-1], false_from[:-1]
-    outranked = (found * (negatives - (false_from + false_above) / 2)).sum(axis=0)
-    true_from = found.cumsum(axis=0)
-    precision = true_from / np.maximum(true_from + false_from, _SMALLEST_PROBABILITY)
-    average_precision = ratio((found * precision).sum(axis=0), positives)
-    return ratio(outranked, positives * negatives), average_precision

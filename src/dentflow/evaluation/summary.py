@@ -14,10 +14,10 @@ from dentflow.evaluation.bootstrap import (
     probability_columns,
     t_interval,
 )
-from dentflow.evaluation.comparisons import Method, compare
+from dentflow.evaluation.comparisons import compare
 from dentflow.evaluation.metrics import OVERALL, MetricValues
 from dentflow.evaluation.predictions import METHOD, of_method
-from dentflow.evaluation.task import Task
+from dentflow.evaluation.task import Comparison, Task
 
 INTERVAL = ["estimate", "low", "high"]
 Row = dict[str, Any]
@@ -31,7 +31,7 @@ class Evaluation:
     seed: int = 0
 
     def tables(
-        self, predictions: pd.DataFrame, pairs: Sequence[tuple[str, Method, Method]] = ()
+        self, predictions: pd.DataFrame, pairs: Sequence[Comparison] = ()
     ) -> dict[str, pd.DataFrame]:
         runs = self.run_metrics(predictions)
         metrics: list[Row] = []

@@ -1,6 +1,9 @@
-"""What a study predicts."""
+"""What a study predicts, and the methods that it compares."""
 
 from dataclasses import dataclass
+
+Method = tuple[str, str, str]  # model, arm and variant
+Comparison = tuple[str, Method, Method]  # with the family that Holm's correction covers
 
 
 @dataclass(frozen=True)

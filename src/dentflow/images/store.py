@@ -9,11 +9,11 @@ import numpy as np
 from PIL import Image
 
 from dentflow.files import atomic
+from dentflow.paths import THUMBNAIL
 
 SCALING_RULE = (
     "each image is scaled from its own 0.1st to its 99.9th percentile, and resized to a square"
 )
-NATIVE, THUMBNAIL = "native", "thumbnail"  # stores besides those of a network's size
 _THUMBNAIL_SIDE = 256
 _PERCENTILES = (0.1, 99.9)
 _PERCENTILE_GRID = 256

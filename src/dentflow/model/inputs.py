@@ -7,10 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 from dentflow.cohort.columns import Listing
-from dentflow.cohort.layout import Layout
 from dentflow.cohort.manifest import read_manifest
 from dentflow.errors import InputError, quoted
 from dentflow.images.formats import find_radiographs
+from dentflow.layout import Layout
 from dentflow.tables import TABLE_SUFFIXES, plain
 
 

@@ -12,6 +12,7 @@ from dentflow.cnn.described import Described
 from dentflow.files import write_text
 from dentflow.model.novelty import Novelty
 from dentflow.model.saved import CLASSIFIER_FILE, NOVELTY_FILE, SavedModel
+from dentflow.paths import FEATURES
 from dentflow.report.alarms import alarms
 from dentflow.report.findings import plain_result
 from dentflow.report.methods import methods_text
@@ -36,9 +37,7 @@ def package_model(
         embeddings = Described.load(embedded[0])[0].embeddings
         train, unseen = embeddings[: len(fold.train)], embeddings[len(fold.train) :]
     else:
-        table = clinical_columns(trained_on).join(
-            radiomic_columns(results.cohort_table("features"))
-        )
+        table = clinical_columns(trained_on).join(radiomic_columns(results.cohort_table(FEATURES)))
         train = unseen = Classifier.load(final / CLASSIFIER_FILE).preparation(table)
     if train.shape[1]:
         Novelty.fit(train, unseen).save(folder / NOVELTY_FILE)

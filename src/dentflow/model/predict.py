@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from dentflow.cohort.layout import Layout
 from dentflow.errors import InputError, refuse
 from dentflow.evaluation.calibration import Calibration
 from dentflow.evaluation.predictions import prediction_rows
 from dentflow.evaluation.task import Task
+from dentflow.layout import Layout
 from dentflow.model.inputs import list_images, with_model_labels
 from dentflow.model.novelty import Novelty
 from dentflow.model.saved import NOVELTY_FILE, SavedModel

@@ -7,17 +7,17 @@ from pathlib import Path
 import pandas as pd
 
 from dentflow.classifiers.classifier import Classifier
-from dentflow.cohort.cases import case_files, inspect_cases, overlay_path
+from dentflow.cohort.cases import checked_cases, overlay_path
 from dentflow.cohort.columns import Listing, not_numbers, read_listing
 from dentflow.cohort.features import name_rows
-from dentflow.cohort.layout import CLINICAL_PREFIX, Layout
-from dentflow.cohort.manifest import mask_columns, read_manifest
+from dentflow.cohort.manifest import read_manifest
+from dentflow.cohort.measure import extract_cases
 from dentflow.cohort.numbers import parse_numbers
 from dentflow.errors import InputError, quoted, refuse
+from dentflow.layout import CLINICAL_PREFIX, Layout
 from dentflow.model.inputs import is_table, with_model_labels
 from dentflow.model.saved import CLASSIFIER_FILE, SavedModel
 from dentflow.model.scored import Scored
-from dentflow.radiomics.batch import extract_cases
 from dentflow.radiomics.outcomes import join_features, outcome_notes
 from dentflow.radiomics.recipe import Recipe
 from dentflow.report.page import data_address
@@ -83,16 +83,12 @@ def score_signature(
 def _measure(
     listing: Listing, recipe: Recipe, threads: int
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
-    if not mask_columns(listing.rows):
-        listing.problems.append("it needs a column `mask`, or `mask_<region>` for each region")
-    refuse(listing.path, listing.problems)
     with tempfile.TemporaryDirectory() as temporary:
         work = Path(temporary)
-        facts, faults = inspect_cases(listing.rows, recipe.regions, work, threads)
-        refuse(listing.path, [f"row {number}: {fault}" for number, fault in faults.items()])
-        rows = listing.rows.assign(files=case_files(listing.rows)).join(facts)
+        rows, problems = checked_cases(listing, recipe.regions, work, threads)
+        refuse(listing.path, problems)
         features, failed = extract_cases(rows.to_dict("records"), recipe, work, threads=threads)
-        refuse(listing.path, [f"{sample}: {fault}" for sample, fault in failed.items()])
+        refuse(listing.path, failed)
         pictures = [
             data_address(overlay_path(work, case).read_bytes(), "jpeg") for case in rows["case"]
         ]

@@ -26,13 +26,13 @@ _PACKAGES = (
 def run_job(main: Callable[..., None]) -> None:
     gc.freeze()
     gc.enable()
-    context, settings = (json.loads(argument) for argument in sys.argv[1:3])
+    context, settings = json.load(sys.stdin), json.loads(sys.argv[1])
     files = {name: _as_paths(value) for name, value in context.pop("files").items()}
     offered = context | settings | files
     wanted = inspect.signature(main).parameters
     run_plainly(lambda: main(**{name: offered[name] for name in wanted if name in offered}))
     record = _record(settings) | {"outputs": context["outputs"]}
-    write_json(Path(sys.argv[3]).with_suffix(".json"), record)
+    write_json(Path(sys.argv[2]).with_suffix(".json"), record)
     sys.stderr.flush()
     os._exit(0)  # every file is closed, and unloading torch would take half a second
 

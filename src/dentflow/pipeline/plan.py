@@ -3,22 +3,13 @@
 A file is rewritten only when its content changes, so only invalidated folds run again.
 """
 
-import hashlib
-import re
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from dentflow.files import update_json
-
-
-def slug(name: str) -> str:
-    """A user's text as one safe path component. Different texts get different ones."""
-    if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}", name):
-        return name
-    readable = re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_")[:40] or "x"
-    return f"{readable}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+from dentflow.paths import slug
 
 
 def write_fold_files(

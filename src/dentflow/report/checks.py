@@ -2,9 +2,10 @@
 
 import pandas as pd
 
+from dentflow.evaluation.metrics import METRIC_NAMES
 from dentflow.report.page import Page
 from dentflow.report.results import Results, StudyResults
-from dentflow.report.words import METRIC_NAMES, interval
+from dentflow.report.words import interval
 
 _LEAKS = {
     "signature": "SMOTE and selection saw all patients before cross-validation, and the LASSO's "

@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from dentflow.images.store import THUMBNAIL, PixelStore
+from dentflow.images.store import PixelStore
+from dentflow.paths import DUPLICATES, FEATURES, PIXELS, THUMBNAIL
 from dentflow.radiomics.outcomes import outcome_notes
 from dentflow.report.page import Case, Page
 from dentflow.report.pictures import picture_address
@@ -51,12 +52,12 @@ def cohort_section(page: Page, results: StudyResults) -> None:
     page.table("folds", pd.DataFrame(sizes), "The size of each fold", folded=True)
     notes = results.notes
     if results.study.kind == "signature":
-        notes += outcome_notes(results.cohort_table("features"))
+        notes += outcome_notes(results.cohort_table(FEATURES))
     page.bullets(notes, f"{len(notes)} notes on the data" if len(notes) > _NOTES_UNFOLDED else None)
 
 
 def duplicates_section(page: Page, results: StudyResults) -> None:
-    pairs = results.cohort_table("duplicates").sort_values("agreement")
+    pairs = results.cohort_table(DUPLICATES).sort_values("agreement")
     pictured = "fingerprint" in results.samples
     page.section("Copies")
     if pairs.empty:
@@ -92,7 +93,7 @@ def duplicates_section(page: Page, results: StudyResults) -> None:
     ]
     page.table("copies", table, "All pairs", folded=True)
     if pictured:
-        thumbnails = PixelStore(results.cohort_folder / "pixels", THUMBNAIL)
+        thumbnails = PixelStore(results.path(PIXELS), THUMBNAIL)
         page.text("The least certain pairs come first:")
         page.cases(
             Case(

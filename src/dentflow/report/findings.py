@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from dentflow.evaluation.metrics import METRIC_NAMES
 from dentflow.report.results import Results, StudyResults
-from dentflow.report.words import METRIC_NAMES, cases, number, p_value, sentence_interval, verdict
+from dentflow.report.words import cases, number, p_value, sentence_interval, verdict
 
 _GAIN_QUESTIONS = {
     "fusion": "Does fusion beat the CNN alone on these patients?",

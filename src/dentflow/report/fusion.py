@@ -1,11 +1,11 @@
 """The sections of a `fusion` study."""
 
-from pathlib import Path
-
 import pandas as pd
 
+from dentflow.evaluation.metrics import METRIC_NAMES
+from dentflow.paths import MASKED
 from dentflow.report.canvas import COLOURS, GREY, canvas
-from dentflow.report.gallery import pick_cases, read_maps, with_confidence
+from dentflow.report.gallery import Maps, pick_cases, with_confidence
 from dentflow.report.networks import network_pixels
 from dentflow.report.page import Case, Page
 from dentflow.report.pictures import overlay, picture_address
@@ -14,7 +14,6 @@ from dentflow.report.waterfall import waterfall
 from dentflow.report.words import (
     ARM_NAMES,
     FLAT_MAP,
-    METRIC_NAMES,
     interval,
     number,
     p_value,
@@ -73,15 +72,10 @@ def arms_section(page: Page, results: StudyResults) -> None:
         )
 
 
-def masks_section(page: Page, results: StudyResults, masked: list[Path]) -> None:
-    tested = results.rows("splits", protocol=results.protocol, role="test").groupby(
-        "fold", sort=False
-    )
+def masks_section(page: Page, results: StudyResults) -> None:
     parts = [
-        pd.read_parquet(path, columns=["sample_id", "diagnostics_outcome"]).merge(
-            own[["sample_id"]]
-        )
-        for path, (_, own) in zip(masked, tested, strict=True)
+        pd.read_parquet(path, columns=["sample_id", "diagnostics_outcome"]).merge(tested)
+        for path, tested in results.lead_files(MASKED)
     ]
     rows = pd.concat(parts).merge(results.samples[["sample_id", "label"]])
     counts = pd.crosstab(
@@ -96,12 +90,8 @@ def masks_section(page: Page, results: StudyResults, masked: list[Path]) -> None
     )
 
 
-def cases_section(page: Page, results: StudyResults, map_files: list[Path]) -> None:
-    maps, pixels, classes = (
-        read_maps(map_files, results),
-        network_pixels(results),
-        results.task.classes,
-    )
+def cases_section(page: Page, results: StudyResults, maps: Maps) -> None:
+    pixels, classes = network_pixels(results), results.task.classes
     rows, shown = with_confidence(results.predictions(), results.samples, classes), []
     for label, own in rows.groupby("label"):
         for kind, picked in pick_cases(own).items():

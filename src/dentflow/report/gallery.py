@@ -1,31 +1,27 @@
 """The Grad-CAM gallery. Cases are chosen by rule, so that it cannot flatter the model."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from dentflow.cnn.described import Described
 from dentflow.images.store import PixelStore
+from dentflow.paths import DESCRIBED
 from dentflow.report.canvas import canvas, wrapped
 from dentflow.report.pictures import overlay
 from dentflow.report.results import StudyResults
 
 _KINDS = ("Typical", "Random", "Confidently wrong")
 _PER_KIND = 2
+Maps = dict[str, np.ndarray]
 
 
-def read_maps(paths: list[Path], results: StudyResults) -> dict[str, np.ndarray]:
+def read_maps(results: StudyResults) -> Maps:
     """Each sample's maps, one for each class, from the fold that tested it."""
-    maps: dict[str, np.ndarray] = {}
-    tests = results.rows("splits", protocol=results.protocol, role="test").groupby(
-        "fold", sort=False
-    )
-    for path, (_, tested) in zip(paths, tests, strict=True):
-        described, sample_ids = Described.load(path)
-        own = dict(zip(sample_ids, described.maps, strict=True))
-        maps |= {sample: own[sample] for sample in tested["sample_id"]}
+    maps: Maps = {}
+    for path, tested in results.lead_files(DESCRIBED[results.study.kind]):
+        own = Described.maps_in(path)
+        maps |= {sample: own[sample] for sample in tested}
     return maps
 
 
@@ -57,7 +53,7 @@ def gallery(
     predictions: pd.DataFrame,
     samples: pd.DataFrame,
     classes: list[str],
-    maps: dict[str, np.ndarray],
+    maps: Maps,
     pixels: PixelStore,
 ) -> Figure:
     rows = with_confidence(predictions, samples, classes)

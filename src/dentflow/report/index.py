@@ -1,5 +1,6 @@
 """The one page over all studies."""
 
+from dentflow.paths import REPORT
 from dentflow.report.alarms import alarms
 from dentflow.report.findings import opening
 from dentflow.report.page import Page
@@ -19,5 +20,5 @@ def index_page(studies: list[StudyResults]) -> Page:
         page.text(opening(results), "lead")
         for alarm in alarms(results):
             page.text(alarm, "alarm")
-        page.link("The full report", f"{name}/report.html")
+        page.link("The full report", REPORT.format(study=name))
     return page

@@ -3,11 +3,13 @@
 import pandas as pd
 
 from dentflow.config.networks import Model
+from dentflow.evaluation.metrics import METRIC_NAMES
 from dentflow.images.store import SCALING_RULE
+from dentflow.paths import FEATURES, MASKED
 from dentflow.radiomics.recipe import Recipe
 from dentflow.report.page import Page
 from dentflow.report.results import StudyResults
-from dentflow.report.words import METRIC_NAMES, cases, listed
+from dentflow.report.words import cases, listed
 from dentflow.results import stored_settings
 
 Topics = dict[str, str]
@@ -157,11 +159,7 @@ def _fusion(results: StudyResults) -> Topics:
         "pca": f"PCA to {study.pca_variance:.0%} of the variance",
         "none": "no reduction",
     }
-    recipe = Recipe(
-        **stored_settings(
-            next(results.folder.glob(f"networks/*/{results.protocol}/*/*/radiomics.parquet"))
-        )
-    )
+    recipe = Recipe(**stored_settings(next(results.lead_files(MASKED))[0]))
     topics = {
         "segmentation": "The Grad-CAM map of the "
         f"{'positive' if results.task.binary else 'predicted'} class, scaled to 0..1 and cut at "
@@ -195,7 +193,7 @@ def _fusion(results: StudyResults) -> Topics:
 
 def _signature(results: StudyResults) -> Topics:
     study, own = results.study, results.study.selection
-    recipe = stored_settings(results.cohort_folder / "features.parquet")
+    recipe = stored_settings(results.path(FEATURES))
     topics = {
         "count": f"There were {len(results.rows('selection', protocol='final'))} radiomic features."
     }

@@ -1,23 +1,22 @@
 """The sections on trained networks."""
 
 from dataclasses import asdict
-from pathlib import Path
 
 import pandas as pd
 
 from dentflow.images.store import PixelStore
+from dentflow.paths import PIXELS
 from dentflow.report.figures import learning_curves
-from dentflow.report.gallery import gallery, read_maps
+from dentflow.report.gallery import Maps, gallery
 from dentflow.report.page import Page
 from dentflow.report.results import StudyResults
 
 
 def network_pixels(results: StudyResults) -> PixelStore:
-    return PixelStore(results.cohort_folder / "pixels", results.study.models[0].image_size)
+    return PixelStore(results.path(PIXELS), results.study.models[0].image_size)
 
 
-def gradcam_section(page: Page, results: StudyResults, map_files: list[Path]) -> None:
-    maps, pixels = read_maps(map_files, results), network_pixels(results)
+def gradcam_section(page: Page, results: StudyResults, maps: Maps) -> None:
     title, _, variant = next(method for method in results.study.headlines if method[1] == "cnn")
     *_, height, width = next(iter(maps.values())).shape
     page.section("Where the network looked")
@@ -27,7 +26,7 @@ def gradcam_section(page: Page, results: StudyResults, map_files: list[Path]) ->
     rows = results.predictions(arm="cnn", variant=variant)
     page.figure(
         "gradcam",
-        gallery(rows, results.samples, results.task.classes, maps, pixels),
+        gallery(rows, results.samples, results.task.classes, maps, network_pixels(results)),
         f"Grad-CAM of {title} on test cases, one row for each true class. Colour marks what "
         f"supported the call named below the picture. The maps have only {height}×{width} cells: "
         "they point to a region, and are no outline of a lesion.",

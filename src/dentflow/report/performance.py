@@ -4,27 +4,27 @@ from typing import Any
 
 import pandas as pd
 
+from dentflow.evaluation.metrics import CLASS_METRICS, METRIC_NAMES, OVERALL_METRICS, shown
 from dentflow.report.figures import confusion_matrix, curves, forest
 from dentflow.report.page import Page
 from dentflow.report.results import Results
-from dentflow.report.words import METRIC_NAMES, interval, number, p_value, verdict
-
-_MULTICLASS = ["macro_f1", "mcc", "balanced_accuracy", "macro_pr_auc", "accuracy", "auc", "brier"]
-_BINARY = ["auc", "sensitivity", "specificity", "precision", "f1", "accuracy", "mcc", "brier"]
-_PER_CLASS = ["precision", "recall", "f1", "pr_auc", "auc"]
+from dentflow.report.words import interval, number, p_value, verdict
 
 
 def score_table(results: Results, protocol: str, **where: Any) -> pd.DataFrame:
-    metrics = _BINARY if results.task.binary else _MULTICLASS
+    metrics = shown(OVERALL_METRICS, results.task)
     rows = [
         {"Model": results.name(method) + " ★" * (method == results.lead)}
         | {
-            METRIC_NAMES[metric]: interval(results.score(metric, protocol=protocol, **method))
-            for metric in metrics
+            title: interval(results.score(metric, protocol=protocol, **method))
+            for metric, title in metrics.items()
         }
         for method in results.methods(protocol, **where)
     ]
-    floor = {METRIC_NAMES[m]: number(results.baseline(m, protocol)["estimate"]) for m in metrics}
+    floor = {
+        title: number(results.baseline(metric, protocol)["estimate"])
+        for metric, title in metrics.items()
+    }
     return pd.DataFrame([*rows, {"Model": "Always the commonest class"} | floor])
 
 
@@ -49,13 +49,15 @@ def scores_section(page: Page, results: Results, **where: Any) -> None:
     folds = results.predictions()["fold"].unique()
     if len(folds) == 1:
         return
-    shown = [metric, "sensitivity", "specificity", "accuracy"] if results.task.binary else [metric]
+    by_fold = (
+        [metric, "sensitivity", "specificity", "accuracy"] if results.task.binary else [metric]
+    )
     rows = [
         {"Model": results.name(method), "Metric": METRIC_NAMES[metric]}
         | {f"Fold {f}": number(results.score(metric, scope=f, **method)["estimate"]) for f in folds}
         | {"Mean (95% t-interval)": interval(results.score(metric, scope="mean", **method))}
         for method in methods
-        for metric in shown
+        for metric in by_fold
     ]
     page.table("by_fold", pd.DataFrame(rows), "Scores in each fold", folded=True)
 
@@ -82,7 +84,10 @@ def classes_section(page: Page, results: Results) -> None:
     task, rows = results.task, results.predictions()
     table = [
         {"Class": label, "Cases": f"{results.score('support', label)['estimate']:.0f}"}
-        | {METRIC_NAMES[metric]: interval(results.score(metric, label)) for metric in _PER_CLASS}
+        | {
+            title: interval(results.score(metric, label))
+            for metric, title in shown(CLASS_METRICS, task).items()
+        }
         for label in task.classes
     ]
     page.section("Class by class")
@@ -93,10 +98,10 @@ def classes_section(page: Page, results: Results) -> None:
         "What each true class was called. Each row adds up to 100%; counts are in brackets.",
     )
     rows = rows[rows["seed"] == rows["seed"].iloc[0]]
-    shown = task.classes[1:] if task.binary else task.classes
+    drawn = task.classes[1:] if task.binary else task.classes
     page.figure(
         "curves",
-        curves({c: ((rows["label"] == c).to_numpy(), rows[f"p_{c}"].to_numpy()) for c in shown}),
+        curves({c: ((rows["label"] == c).to_numpy(), rows[f"p_{c}"].to_numpy()) for c in drawn}),
         "Each class against the rest (first seed). On the right, points on the dashed line mean "
         "that a stated probability can be taken at its word.",
     )

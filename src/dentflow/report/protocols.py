@@ -5,11 +5,11 @@ from typing import Any
 import pandas as pd
 
 from dentflow.evaluation.bootstrap import t_interval
-from dentflow.evaluation.metrics import OVERALL
+from dentflow.evaluation.metrics import METRIC_NAMES, OVERALL
 from dentflow.report.page import Page
 from dentflow.report.performance import comparison_table, score_table
 from dentflow.report.results import StudyResults
-from dentflow.report.words import METRIC_NAMES, cases, interval
+from dentflow.report.words import cases, interval
 
 
 def centers_section(page: Page, results: StudyResults) -> None:

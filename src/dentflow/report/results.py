@@ -1,5 +1,6 @@
 """Stored results, as a report reads them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -14,8 +15,9 @@ from dentflow.evaluation.metrics import OVERALL
 from dentflow.evaluation.predictions import METHOD
 from dentflow.evaluation.task import Task
 from dentflow.files import read_json
-from dentflow.pipeline.looks import read_looks
+from dentflow.paths import INGESTED, LOOKS, PROVENANCE, SAMPLES, SPLIT_NOTES, slug
 from dentflow.report.words import method_name
+from dentflow.splits.looks import read_looks
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,23 +76,37 @@ class Results:
 class StudyResults(Results):
     study: Any  # the settings that really ran
     cohort: Cohort
-    cohort_folder: Path
     samples: pd.DataFrame
     provenance: dict[str, Any]
 
     @classmethod
     def load(cls, folder: Path) -> "StudyResults":
-        provenance = read_json(folder / "provenance.json")
+        provenance = read_json(folder.parent / PROVENANCE.format(study=folder.name))
         config = Config.model_validate(provenance["config"])
         study = config.studies[folder.name]
-        cohort_folder = folder.parent / "cohorts" / study.cohort
-        samples, task = labelled_samples(cohort_folder / "samples.parquet", study.positive)
+        samples, task = labelled_samples(
+            folder.parent / SAMPLES.format(cohort=study.cohort), study.positive
+        )
         lead = dict(zip(METHOD, study.headlines[0], strict=True))
         cohort, protocol = config.cohorts[study.cohort], study.protocols[0]
-        return cls(folder, task, protocol, lead, study, cohort, cohort_folder, samples, provenance)
+        return cls(folder, task, protocol, lead, study, cohort, samples, provenance)
 
-    def cohort_table(self, name: str) -> pd.DataFrame:
-        return pd.read_parquet(self.cohort_folder / f"{name}.parquet")
+    def path(self, pattern: str, **parts: object) -> Path:
+        """One of `dentflow.paths`, for this study and its cohort."""
+        own = {"study": self.folder.name, "cohort": self.study.cohort}
+        return self.folder.parent / pattern.format(**own, **parts)
+
+    @cache  # noqa: B019 - as above
+    def cohort_table(self, pattern: str) -> pd.DataFrame:
+        return pd.read_parquet(self.path(pattern))
+
+    def lead_files(self, pattern: str) -> Iterator[tuple[Path, pd.Series]]:
+        """A file of each fit behind the headline, with the samples that the fit was tested on."""
+        rows = self.predictions()
+        seed = rows["seed"].iloc[0]
+        run = {"protocol": self.protocol, "model": slug(self.lead["model"]), "seed": seed}
+        for fold, tested in rows[rows["seed"] == seed].groupby("fold"):
+            yield self.path(pattern, fold=slug(fold), **run), tested["sample_id"]
 
     @property
     def synthetic(self) -> bool:
@@ -98,9 +114,8 @@ class StudyResults(Results):
 
     @property
     def notes(self) -> list[str]:
-        of_cohort = read_json(self.cohort_folder / "ingested.json")["notes"]
-        return of_cohort + read_json(self.folder / "plan" / "notes.json")
+        return read_json(self.path(INGESTED))["notes"] + read_json(self.path(SPLIT_NOTES))
 
     @property
     def looks(self) -> list[dict[str, Any]]:
-        return read_looks(self.folder.parent / "assignments" / self.folder.name / "holdout-looks")
+        return read_looks(self.path(LOOKS))

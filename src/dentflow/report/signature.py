@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from dentflow.cohort.layout import CLINICAL_PREFIX
 from dentflow.evaluation.decision import standardised_net_benefit
 from dentflow.evaluation.table_one import table_one
+from dentflow.layout import CLINICAL_PREFIX
+from dentflow.paths import FEATURES, OVERLAYS
 from dentflow.report.canvas import GREY, canvas, wrapped
 from dentflow.report.page import Case, Page, data_address
 from dentflow.report.results import StudyResults
@@ -21,7 +22,7 @@ def table_one_section(page: Page, results: StudyResults) -> None:
     patients = results.samples.drop_duplicates(["group", "label"])
     chosen = list(results.rows("selection", protocol="final", selected=True)["feature"])
     clinical = clinical_columns(patients).rename(columns=lambda c: c.removeprefix(CLINICAL_PREFIX))
-    values = clinical.join(radiomic_columns(results.cohort_table("features"))[chosen])
+    values = clinical.join(radiomic_columns(results.cohort_table(FEATURES))[chosen])
     labels, classes = patients.set_index("sample_id")["label"], results.task.classes
     table = table_one(values, labels, classes)
     if table.empty:
@@ -129,7 +130,7 @@ def overlays_section(page: Page, results: StudyResults) -> None:
     if "case" not in results.samples:
         return
     shown = results.samples.sample(min(_OVERLAYS_SHOWN, len(results.samples)), random_state=0)
-    folder = results.cohort_folder / "overlays"
+    folder = results.path(OVERLAYS)
     page.section("Masks")
     page.text(
         f"Some cases, picked at random, with their regions outlined. Every case has such a picture "

@@ -1,13 +1,12 @@
 """A study's report. The kinds share most sections, and each adds its own."""
 
-from pathlib import Path
-
 from dentflow.report.alarms import alarms
 from dentflow.report.checks import probe_section, shortcuts_section, subgroups_section
 from dentflow.report.cohort import cohort_section, duplicates_section
 from dentflow.report.explanations import shap_section
 from dentflow.report.findings import findings, opening
 from dentflow.report.fusion import arms_section, cases_section, masks_section, permutation_section
+from dentflow.report.gallery import read_maps
 from dentflow.report.methods import methods_section
 from dentflow.report.networks import gradcam_section, training_section
 from dentflow.report.page import Page
@@ -23,8 +22,7 @@ from dentflow.report.signature import (
 from dentflow.report.words import GLOSSARY, KIND_NAMES, cases
 
 
-def study_report(results: StudyResults, maps: list[Path], masked: list[Path]) -> Page:
-    """`maps` and `masked` hold the Grad-CAM maps of the headline's folds, and their radiomics."""
+def study_report(results: StudyResults) -> Page:
     kind = results.study.kind
     page = Page(
         results.folder.name, f"{KIND_NAMES[kind]} on {cases(results.samples)}", results.synthetic
@@ -51,9 +49,10 @@ def study_report(results: StudyResults, maps: list[Path], masked: list[Path]) ->
         shap_section(page, results)
         overlays_section(page, results)
     else:
+        maps = read_maps(results)
         gradcam_section(page, results, maps)
     if kind == "fusion":
-        masks_section(page, results, masked)
+        masks_section(page, results)
         shap_section(page, results)
         cases_section(page, results, maps)
         permutation_section(page, results)

@@ -5,21 +5,6 @@ from typing import Any
 
 import numpy as np
 
-METRIC_NAMES = {
-    "macro_f1": "Macro-F1",
-    "mcc": "MCC",
-    "balanced_accuracy": "Balanced accuracy",
-    "accuracy": "Accuracy",
-    "auc": "AUC",
-    "macro_pr_auc": "Macro PR-AUC",
-    "brier": "Brier score",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-    "precision": "Precision",
-    "recall": "Recall",
-    "f1": "F1",
-    "pr_auc": "PR-AUC",
-}
 KIND_NAMES = {
     "benchmark": "A benchmark of neural networks",
     "fusion": "A fusion of a neural network and radiomics",

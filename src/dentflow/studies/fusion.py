@@ -10,11 +10,11 @@ import pandas as pd
 from dentflow.classifiers.classifier import Classifier, best_candidate
 from dentflow.classifiers.learners import Cases, Grid, fit_candidates
 from dentflow.classifiers.preparation import Preparation
+from dentflow.classifiers.variants import cnn_variant, variant_name
 from dentflow.evaluation.calibration import Calibration, fit_calibration
 from dentflow.evaluation.predictions import prediction_rows
 from dentflow.studies.fitted import Fitted
 from dentflow.studies.fold import Fold
-from dentflow.studies.variants import cnn_variant, variant_name
 from dentflow.studies.vectors import Members, fusion_table
 
 

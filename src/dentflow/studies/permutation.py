@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dentflow.classifiers.preparation import Preparation, strongest
-from dentflow.evaluation.metrics import auc
+from dentflow.evaluation.areas import auc
 from dentflow.studies.fold import Fold
 
 OBSERVED = 0  # the number of the run on the true labels

@@ -7,10 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-PACKAGE = Path(__file__).parent.parent
+PACKAGE = Path(__file__).parent
 _IMPORT = re.compile(r"^\s*from dentflow\.([\w.]+) import", re.MULTILINE)
 # Changes to these cannot change a result.
-_PLUMBING = {"console", "errors", "files", "pipeline.job"}
+_PLUMBING = {"console", "errors", "files", "paths", "pipeline.job"}
 
 
 def digest(value: Any) -> str:

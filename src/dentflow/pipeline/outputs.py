@@ -9,8 +9,8 @@ import pandas as pd
 
 from dentflow.files import write_json
 from dentflow.model.saved import CLASSIFIER_FILE, SavedModel
-from dentflow.pipeline.looks import record_look
 from dentflow.results import write_table
+from dentflow.splits.looks import record_look
 from dentflow.studies.fitted import Fitted
 from dentflow.studies.fold import Fold
 

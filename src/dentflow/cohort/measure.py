@@ -1,6 +1,5 @@
 """Features of many cases, each cached by its content."""
 
-import json
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
@@ -11,13 +10,12 @@ import numpy as np
 import pandas as pd
 import SimpleITK as sitk
 
-from dentflow.cohort.cases import threads_that_fit
+from dentflow.cohort.cases import open_case, threads_that_fit
 from dentflow.console import progress
+from dentflow.digests import code_digest, digest
 from dentflow.errors import InputError
 from dentflow.files import read_json, write_json
-from dentflow.images.masks import read_regions
-from dentflow.images.volume import read_scan, with_pixels
-from dentflow.pipeline.code import code_digest, digest
+from dentflow.images.volume import with_pixels
 from dentflow.radiomics.api import extract
 from dentflow.radiomics.perturb import PERTURBATIONS, perturb
 from dentflow.radiomics.recipe import Recipe
@@ -28,7 +26,7 @@ Row = dict[str, Any]
 
 def extract_cases(
     cases: Sequence[Row], recipe: Recipe, cache: Path, perturbed: bool = False, threads: int = 1
-) -> tuple[pd.DataFrame, dict[str, str]]:
+) -> tuple[pd.DataFrame, list[str]]:
     """Return the features, and the problem with each case that has none.
 
     A case has a `sample_id`, its `files`, its `voxels` and `case`, the hash of its content.
@@ -52,13 +50,13 @@ def extract_cases(
     rows = [row for outcome in outcomes if isinstance(outcome, list) for row in outcome]
     faults = zip(cases, outcomes, strict=True)
     table = pd.DataFrame(rows) if rows else pd.DataFrame(columns=["sample_id"])
-    return table, {case["sample_id"]: fault for case, fault in faults if isinstance(fault, str)}
+    return table, [
+        f"{case['sample_id']}: {fault}" for case, fault in faults if isinstance(fault, str)
+    ]
 
 
 def _measure(files: str, recipe: Recipe, changes: Sequence[str | None]) -> list[Row]:
-    image_path, mask_paths = json.loads(files)
-    image = read_scan(Path(image_path))
-    loaders = read_regions(image, {name: Path(p) for name, p in mask_paths.items()}, recipe.regions)
+    image, loaders = open_case(files, recipe.regions)
     rows: list[Row] = [{"perturbation": change} if change else {} for change in changes]
     for region, load in loaders.items():
         prefix, mask = f"{region}_" * bool(region), load()

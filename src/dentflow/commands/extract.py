@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from dentflow.cohort.cases import case_files, inspect_cases
-from dentflow.cohort.manifest import mask_columns, read_manifest
+from dentflow.cohort.cases import checked_cases
+from dentflow.cohort.manifest import read_manifest
+from dentflow.cohort.measure import extract_cases
 from dentflow.config.cohorts import Cohort
 from dentflow.errors import InputError, refuse
-from dentflow.radiomics.batch import extract_cases
 from dentflow.radiomics.outcomes import join_features, outcome_notes
 from dentflow.radiomics.recipe import make_recipe, with_common_spacing
 from dentflow.results import write_csv, write_table
@@ -31,21 +31,15 @@ def extract_manifest(cohort: Cohort, output: Path, icc: bool = False, threads: i
     listing = read_manifest(
         manifest, replace(cohort.layout, each_row_is_a_patient=True, labelled=False)
     )
-    if not mask_columns(listing.rows):
-        listing.problems.append("it needs a column `mask`, or `mask_<region>` for each region")
-    refuse(manifest, listing.problems)
     work, recipe = output.with_name(f"{output.stem}-cases"), make_recipe(settings, cohort.regions)
-    facts, faults = inspect_cases(listing.rows, recipe.regions, work / "overlays", threads)
-    problems = [f"row {number}: {fault}" for number, fault in faults.items()]
-    if facts.empty:
+    rows, problems = checked_cases(listing, recipe.regions, work / "overlays", threads)
+    if rows.empty:
         refuse(manifest, problems)
-
-    rows = listing.rows.assign(files=case_files(listing.rows)).join(facts, how="inner")
     recipe, notes = with_common_spacing(recipe, settings.spacing, list(rows["spacing"]))
     features, failed = extract_cases(
         rows.to_dict("records"), recipe, work / "cache", False, threads
     )
-    problems += [f"{sample}: {fault}" for sample, fault in failed.items()]
+    problems += failed
     if features.empty:
         refuse(manifest, problems)
     features = join_features([features])
