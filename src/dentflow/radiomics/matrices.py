@@ -1,6 +1,6 @@
 """The kernels that count textures. A 2D image is a grid with one slice, and so fewer directions.
 
-Inner loops run over slices with unsigned indices and few branches, which lets them vectorise.
+Inner loops have unsigned indices and few branches, since texture is what no processor can predict.
 """
 
 import numpy as np
@@ -14,14 +14,15 @@ def count_pairs(cells: Array, starts: Array, lengths: Array, offsets: Array, ran
     """Co-occurrences (direction, level, level of the next voxel)."""
     size = uint64(rank.max() + 1)
     pairs = np.zeros((len(offsets), size * size), np.uint32)
+    rows = np.empty(lengths.max(), np.uint64)
     for span in range(len(starts)):
-        start, length = starts[span], lengths[span]
-        here = cells[start : start + length]
+        start, length = uint64(starts[span]), uint64(lengths[span])
+        for x in range(length):
+            rows[x] = rank[cells[start + x]] * size
         for direction in range(len(offsets)):
-            there = cells[start + offsets[direction] : start + offsets[direction] + length]
-            table = pairs[direction]
+            ahead = start + uint64(offsets[direction])
             for x in range(length):
-                table[rank[here[x]] * size + rank[there[x]]] += 1
+                pairs[direction, rows[x] + rank[cells[ahead + x]]] += 1
     return pairs.reshape(len(offsets), size, size)[:, 1:, 1:]
 
 
@@ -29,33 +30,25 @@ def count_pairs(cells: Array, starts: Array, lengths: Array, offsets: Array, ran
 def count_runs(
     cells: Array, starts: Array, lengths: Array, offsets: Array, rank: Array, longest: int
 ) -> Array:
-    """How many runs (direction, length - 1, level) have at least that length.
+    """How many runs (direction, length - 2, level) have at least that length, from 2 on.
 
-    Each voxel extends the run of the voxel behind it. Those are at most a slice away, so their
-    run lengths live in a small ring.
+    Each voxel that matches the one behind it extends that one's run.
     """
-    size = uint64(rank.max() + 1)
-    ring = 1
-    while ring <= offsets.max():
-        ring *= 2
-    wrap = uint64(ring - 1)
-    so_far = np.zeros((len(offsets), ring), np.uint16)
-    reached = np.zeros((len(offsets), longest * size), np.uint32)
+    size, wrap = uint64(rank.max() + 1), _ring_mask(offsets)
+    so_far = np.zeros((len(offsets), wrap + uint64(1)), np.uint16)
+    reached = np.zeros((len(offsets), longest, size), np.uint32)
+    matches = np.empty(lengths.max(), np.uint64)
     for span in range(len(starts)):
-        start, length = starts[span], lengths[span]
-        here = cells[start : start + length]
         for direction in range(len(offsets)):
-            behind = start - offsets[direction]
-            there, runs, table = (
-                cells[behind : behind + length],
-                so_far[direction],
-                reached[direction],
-            )
-            for x in range(length):
-                before = uint64(runs[uint64(behind + x) & wrap]) * uint64(here[x] == there[x])
-                runs[uint64(start + x) & wrap] = before + uint64(1)
-                table[before * size + rank[here[x]]] += 1
-    return reached.reshape(len(offsets), longest, size)[:, :, 1:]
+            offset = uint64(offsets[direction])
+            for match in range(_find_matches(cells, starts[span], lengths[span], offset, matches)):
+                at = matches[match]
+                behind, level = at - offset, cells[at]
+                before = uint64(so_far[direction, behind & wrap])
+                before *= uint64(cells[behind - offset] == level)
+                so_far[direction, at & wrap] = before + uint64(1)
+                reached[direction, before, rank[level]] += 1
+    return reached[:, :, 1:]
 
 
 @njit(cache=True, nogil=True)
@@ -96,51 +89,65 @@ def count_neighbourhoods(
 
 @njit(cache=True, nogil=True)
 def find_zones(
-    cells: Array, starts: Array, lengths: Array, offsets: Array, sideways: int
+    cells: Array, starts: Array, lengths: Array, offsets: Array, sideways: bool
 ) -> tuple[Array, Array]:
     """The level and size of each connected zone, by joining runs along x.
 
-    `offsets` lead to the earlier rows that touch a row; `sideways` is 0 if x is no direction.
+    `offsets` lead to a voxel's neighbours in earlier rows; `sideways` says if x is a direction.
     """
-    capacity = lengths.sum()
-    first, level = np.empty(capacity + 1, np.uint32), np.empty(capacity, np.uint16)
-    end = np.empty(capacity + 1, np.uint32)
-    count = 0
+    capacity, wrap = lengths.sum() + 1, _ring_mask(offsets + lengths.max())
+    level, sizes = np.zeros(capacity, np.uint16), np.zeros(capacity, np.int32)
+    parent, run_at = np.arange(capacity).astype(np.uint32), np.zeros(wrap + uint64(1), np.uint32)
+    matches, run, one = np.empty(lengths.max(), np.uint64), uint64(0), uint64(1)
     for span in range(len(starts)):
-        start = starts[span]
-        here = cells[start : start + lengths[span]]
-        opened, previous = count, 0
-        for x in range(len(here)):
-            first[uint64(count)], level[uint64(count)] = start + x, here[x]
-            count += (here[x] != previous) | (sideways == 0)
-            previous = here[x]
-        end[opened : count - 1] = first[opened + 1 : count]
-        end[count - 1] = start + len(here)
-
-    parent = np.arange(count).astype(np.uint32)
-    for offset in offsets:
-        other = 0
-        for run in range(count):
-            low, high = first[run] - offset - sideways, end[run] - offset + sideways
-            while end[other] <= low:
-                other += 1
-            touching = other
-            while touching < run and first[touching] < high:
-                if level[touching] == level[run]:
-                    a, b = _root(parent, touching), _root(parent, run)
-                    parent[max(a, b)] = min(a, b)
-                touching += 1
-    sizes = np.zeros(count, np.int32)
-    for run in range(count):
-        parent[run] = parent[parent[run]]  # parents come first, so they already name their root
-        sizes[parent[run]] += end[run] - first[run]
-    return level[:count][sizes > 0], sizes[sizes > 0]
+        start, previous = uint64(starts[span]), 0
+        for at in range(start, start + uint64(lengths[span])):
+            run += uint64((cells[at] != previous) | (not sideways))
+            level[run] = previous = cells[at]
+            run_at[at & wrap] = run
+            sizes[run] += 1
+        for direction in range(len(offsets)):
+            offset, last = uint64(offsets[direction]), (uint64(0), uint64(0))
+            for match in range(_find_matches(cells, start, lengths[span], offset, matches)):
+                at = matches[match]
+                pair = uint64(run_at[at & wrap]), uint64(run_at[(at - offset) & wrap])
+                if pair != last:
+                    a, b = _root(parent, pair[0]), _root(parent, pair[1])
+                    parent[max(a, b)], last = min(a, b), pair
+    for own in range(one, run + one):
+        root = parent[own] = parent[parent[own]]  # parents come first, so they name their root
+        size, sizes[own] = sizes[own], 0
+        sizes[root] += size
+    (zones,) = np.nonzero(sizes[: run + one])
+    return level[zones], sizes[zones]
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _root(parent: Array, run: int) -> np.int64:
+def _find_matches(
+    cells: Array, start: np.integer, length: int, offset: np.uint64, matches: Array
+) -> np.uint64:
+    """List a span's voxels that equal the one `offset` behind, and return their number."""
+    count = uint64(0)
+    for at in range(uint64(start), uint64(start) + uint64(length)):
+        matches[count] = at
+        count += uint64(cells[at] == cells[at - offset])
+    return count
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _ring_mask(offsets: Array) -> np.uint64:
+    """Neighbours are at most a slice away, so what is known of them fits into a small ring."""
+    ring = 1
+    for offset in offsets:
+        while ring <= offset:
+            ring *= 2
+    return uint64(ring - 1)
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _root(parent: Array, run: int) -> np.uint32:
     at = np.uint32(run)
     while parent[at] != at:
         parent[at] = parent[parent[at]]
         at = parent[at]
-    return np.int64(at)
+    return at

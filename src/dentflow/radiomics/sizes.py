@@ -37,11 +37,14 @@ _GLRLM, _GLSZM, _GLDM = zip(*_NAMES, strict=True)
 def glrlm(grid: LevelGrid, step_lengths: np.ndarray | None) -> dict[str, float]:
     """With `step_lengths`, directions are merged into one matrix, weighted by them."""
     steps, longest = grid.steps(), max(grid.region.mask.shape)
-    at_least = count_runs(
+    extended = count_runs(
         grid.cells, grid.starts, grid.lengths, steps @ grid.strides, grid.rank, longest
     )
-    longest = int(at_least.any(axis=(0, 2)).sum())
-    runs = -np.diff(at_least[:, :longest].astype(float), axis=1, append=0).transpose(0, 2, 1)
+    longest = 1 + int(extended.any(axis=(0, 2)).sum())
+    # A voxel is at some place in its run, and those that extend none are at the first.
+    first = grid.counts - extended.sum(axis=1, keepdims=True, dtype=float)
+    at_least = np.concatenate([first, extended[:, : longest - 1]], axis=1)
+    runs = -np.diff(at_least, axis=1, append=0).transpose(0, 2, 1)
     used = [
         run[:, 1:].any() or _spans_two(grid, step) for run, step in zip(runs, steps, strict=True)
     ]
@@ -61,8 +64,8 @@ def _spans_two(grid: LevelGrid, step: np.ndarray) -> bool:
 
 def glszm(grid: LevelGrid) -> dict[str, float]:
     steps = grid.steps()
-    rows = steps[(steps[:, 2] == 0)] @ grid.strides
-    levels, sizes = find_zones(grid.cells, grid.starts, grid.lengths, rows, int(grid.moving[2]))
+    rows = steps[steps[:, :2].any(axis=1)] @ grid.strides
+    levels, sizes = find_zones(grid.cells, grid.starts, grid.lengths, rows, grid.moving[2])
     occurs = np.bincount(sizes) > 0
     (distinct,) = np.nonzero(occurs)
     cells = (grid.rank[levels].astype(int) - 1) * len(distinct) + (occurs.cumsum() - 1)[sizes]
