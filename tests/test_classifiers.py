@@ -100,3 +100,21 @@ def test_with_no_features_a_model_knows_only_the_class_shares():
     table, labels = example()
     logits = first_classifier("random_forest", table[[]], labels).logits(table)
     assert np.exp(logits) == pytest.approx(np.tile([2 / 3, 1 / 3], (90, 1)))
+
+
+def test_a_shallower_forest_is_the_top_of_the_deepest():
+    table, labels = example(3)
+    features = Preparation.fit(table)(table)
+    grid = {"trees": [7], "depth": [2, None]}
+    (_, shallow), (_, deep) = fit_candidates(
+        "random_forest", Cases(features, labels, np.ones(90)), grid, 0
+    )
+    theirs = RandomForestClassifier(7, random_state=0).fit(features, labels, np.ones(90))
+    votes = [
+        [tree.tree_.value[path.indices[:3][-1], 0] for path in tree.decision_path(features)]
+        for tree in theirs.estimators_
+    ]
+    assert shallow.output(features) == pytest.approx(np.mean(votes, axis=0))
+    assert deep.output(features) == pytest.approx(theirs.predict_proba(features))
+    values, base = shallow.explain(features)
+    assert values.sum(axis=1) + base == pytest.approx(shallow.output(features))

@@ -32,12 +32,12 @@ def _points(grid: Grid) -> Iterator[dict[str, Any]]:
 def _random_forest(cases: Cases, grid: Grid, seed: int) -> Candidates:
     from sklearn.ensemble import RandomForestClassifier
 
-    for depth in grid["depth"]:
-        # A smaller forest is the first trees of the largest.
-        forest = RandomForestClassifier(max(grid["trees"]), max_depth=depth, random_state=seed)
-        forest.fit(cases.features, cases.labels, cases.weights)
-        for trees in grid["trees"]:
-            yield {"depth": depth, "trees": trees}, Forest.of(forest.estimators_[:trees])
+    # A smaller forest is the first trees of the largest, and a shallower one is their tops.
+    deepest = None if None in grid["depth"] else max(grid["depth"])
+    forest = RandomForestClassifier(max(grid["trees"]), max_depth=deepest, random_state=seed)
+    forest.fit(cases.features, cases.labels, cases.weights)
+    for depth, trees in product(grid["depth"], grid["trees"]):
+        yield {"depth": depth, "trees": trees}, Forest.of(forest.estimators_[:trees], depth)
 
 
 def _xgboost(cases: Cases, grid: Grid, seed: int) -> Candidates:

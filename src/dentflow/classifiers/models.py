@@ -21,6 +21,27 @@ def _against_zero(margin: np.ndarray) -> np.ndarray:
     return np.stack([np.zeros_like(margin), margin], axis=-1)
 
 
+def _tree_top(tree: Any, depth: int | None) -> list[np.ndarray]:
+    below = tree.compute_node_depths() - 1
+    kept, splits = (
+        below <= (depth or np.inf),
+        (below < (depth or np.inf)) & (tree.children_left >= 0),
+    )
+    renumbered = np.cumsum(kept) - 1
+    left, right = (
+        np.where(splits, renumbered[side], -1) for side in (tree.children_left, tree.children_right)
+    )
+    parts = (
+        left,
+        right,
+        tree.feature,
+        tree.threshold,
+        tree.value[:, 0],
+        tree.weighted_n_node_samples,
+    )
+    return [part[kept] for part in parts]
+
+
 class Model:
     unit: ClassVar[str] = "log-odds"
 
@@ -61,15 +82,11 @@ class Forest(Model):
     cover: np.ndarray
 
     @classmethod
-    def of(cls, estimators: list[Any]) -> "Forest":
-        trees = [estimator.tree_ for estimator in estimators]
-        names = ("children_left", "children_right", "feature", "threshold", "value")
-        *nodes, shares, cover = (
-            np.concatenate([getattr(tree, name) for tree in trees])
-            for name in (*names, "weighted_n_node_samples")
-        )
-        roots = np.cumsum([0] + [tree.node_count for tree in trees[:-1]])
-        return cls(roots, nodes[0], nodes[1], nodes[2], nodes[3], shares[:, 0], cover)
+    def of(cls, estimators: list[Any], depth: int | None) -> "Forest":
+        """From scikit-learn's trees, cut off after `depth` splits."""
+        trees = [_tree_top(estimator.tree_, depth) for estimator in estimators]
+        roots = np.cumsum([0] + [len(tree[0]) for tree in trees[:-1]])
+        return cls(roots, *(np.concatenate(parts) for parts in zip(*trees, strict=True)))
 
     def output(self, cases: np.ndarray) -> np.ndarray:
         cases = cases.astype(np.float32)  # as the trees saw their training data
