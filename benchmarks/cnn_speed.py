@@ -14,6 +14,8 @@ from harness import arguments, best_time, folds_of, job_costs, pooled, run_study
 from plain_loop import BATCH, PlainLoop, load_images
 from sklearn.metrics import f1_score
 
+from dentflow.cnn.device import has_bfloat16
+
 EPOCHS = {"head": 3, "finetune": 15}
 KEEP_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "4000000000"}
 
@@ -31,8 +33,8 @@ def run_workflow(options, model, size):
     return folder, seconds
 
 
-def scaled_seconds(study, model, size, channels_last):
-    loop = PlainLoop(model, *load_images(study, size), channels_last)
+def scaled_seconds(study, model, size, **tuning):
+    loop = PlainLoop(model, *load_images(study, size), **tuning)
     folds, batch = folds_of(study), torch.arange(BATCH)
     count = {role: sum(len(fold[role]) for fold in folds) for role in folds[0]}
     scored = count["validation"] * sum(EPOCHS.values()) + count["test"]
@@ -46,12 +48,14 @@ def scaled_seconds(study, model, size, channels_last):
 def scaled(options):
     model, size = "densenet121.tv_in1k", 224
     study, ours = run_workflow(options, model, size)
-    plain = scaled_seconds(study, model, size, channels_last=False)
+    plain = scaled_seconds(study, model, size)
     show("Plain loop, scaled", f"{plain:.0f} s: {plain / ours:.1f} times as long")
     os.environ.update(KEEP_MEMORY)  # read when a process starts
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        tuned = pool.submit(scaled_seconds, study, model, size, channels_last=True).result()
-    show("With dentflow's memory layout and allocator", f"{tuned:.0f} s: {tuned / ours:.1f} times")
+        for bfloat16 in dict.fromkeys([False, has_bfloat16(torch.device("cpu"))]):
+            tuning = {"channels_last": True, "bfloat16": bfloat16}
+            tuned = pool.submit(scaled_seconds, study, model, size, **tuning).result()
+            show(f"With our allocator and {tuning}", f"{tuned:.0f} s: {tuned / ours:.1f} times")
 
 
 def full(options):

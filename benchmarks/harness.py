@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,12 +17,13 @@ from threadpoolctl import threadpool_limits
 
 ROOT = Path(__file__).resolve().parent.parent
 CORES = len(os.sched_getaffinity(0))
+INGESTED = ["cohorts/data/ingested.json"]
 
 
 def arguments(description: str | None, **options: object) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data")
-    parser.add_argument("--work", type=Path, help="keep the results here")
+    parser.add_argument("--work", type=Path, help="a folder to work in")
     for name, default in options.items():
         kind = {"nargs": "+"} if isinstance(default, list) else {"type": type(default)}
         parser.add_argument(f"--{name.replace('_', '-')}", default=default, **kind)
@@ -29,6 +31,15 @@ def arguments(description: str | None, **options: object) -> argparse.Namespace:
     parsed.data = parsed.data.resolve()
     parsed.work = (parsed.work or Path(tempfile.mkdtemp(prefix="dentflow-"))).resolve()
     return parsed
+
+
+def run_parts(description: str | None, *parts) -> None:
+    """Run the chosen parts, each in a folder of its own. Their data are large, so none is kept."""
+    known = {part.__name__: part for part in parts}
+    options = arguments(description, parts=list(known))
+    for name in options.parts:
+        known[name](options.work / name)
+        shutil.rmtree(options.work / name)
 
 
 def run_study(folder: Path, cohort: dict, study: dict, targets=("all",)) -> tuple[Path, float]:
@@ -48,14 +59,14 @@ def run_study(folder: Path, cohort: dict, study: dict, targets=("all",)) -> tupl
     return folder / "study", time.perf_counter() - started
 
 
+def megabytes(path: Path) -> float:
+    return sum(own.stat().st_size for own in [path, *path.rglob("*")] if own.is_file()) / 1e6
+
+
 def job_costs(study: Path) -> pd.DataFrame:
     """Each rule's jobs, total seconds, peak memory, and the size of its outputs."""
     jobs = pd.DataFrame(json.loads(p.read_text()) for p in study.parent.glob("logs/**/*.json"))
-    sizes = [
-        [(study.parent / path).stat().st_size for path in own if (study.parent / path).exists()]
-        for own in jobs["outputs"]
-    ]
-    jobs["mb"] = [sum(own) / 1e6 for own in sizes]
+    jobs["mb"] = [sum(megabytes(study.parent / path) for path in own) for own in jobs["outputs"]]
     costs = {
         "jobs": ("seconds", "size"),
         "seconds": ("seconds", "sum"),
@@ -63,7 +74,13 @@ def job_costs(study: Path) -> pd.DataFrame:
         "peak_mb": ("peak_mb", "max"),
         "output_mb": ("mb", "sum"),
     }
-    return jobs.groupby("rule").agg(**costs).round()
+    return jobs.groupby("rule").agg(**costs).round(1)
+
+
+def show_costs(title: str, study: Path, seconds: float) -> None:
+    show(
+        f"{title}: {seconds:.0f} s, {megabytes(study.parent):,.0f} MB with caches", job_costs(study)
+    )
 
 
 def pooled(study: Path, metric: str) -> pd.DataFrame:

@@ -1,25 +1,39 @@
-"""The commands from a cold start, and `predict` against the bare network. Run `make demo` first."""
+"""Each job's start-up, the commands from a cold start, and the library's calls, on small and large
+inputs. Run `make demo` first."""
 
 import subprocess
 import sys
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import torch
+from generated import correlated_features, feature_table
 from harness import CORES, ROOT, arguments, best_time, show
+from PIL import Image
 
+from dentflow.classifiers.learners import LEARNERS, Cases, fit_candidates
 from dentflow.cnn.backbone import fetch_backbone
 from dentflow.cnn.network import Network
+from dentflow.evaluation.bootstrap import PatientBootstrap
 from dentflow.evaluation.calibration import Calibration
+from dentflow.evaluation.task import Task
+from dentflow.files import write_json
+from dentflow.images import read_radiograph
 from dentflow.model.predict import predict
 from dentflow.model.saved import SavedModel
+from dentflow.report.figures import curves
+from dentflow.report.page import Page
+from dentflow.selection import BootstrapSelector
 
 COMMAND = Path(sys.executable).with_name("dentflow")
 
 
-def cold(*words):
-    return best_time(lambda: subprocess.run([COMMAND, *words], check=True, capture_output=True), 2)
+def cold(*words, program=COMMAND, repeats=2):
+    return best_time(
+        lambda: subprocess.run([program, *words], check=True, capture_output=True), repeats
+    )
 
 
 def bare_seconds(weights, count):
@@ -46,33 +60,101 @@ def default_sized_model(folder):
     return folder
 
 
-if __name__ == "__main__":
-    options = arguments(__doc__, demo=ROOT / "results" / "demo")
-    demo, images = options.demo, options.data / "periapical" / "whole"
-    model = default_sized_model(options.work / "model")
-    one, scans = images / "ptf001.jpg", options.data / "sarcoma-pet" / "manifest.csv"
-    output = ("--output", options.work / "out")
+def start_up(options):
+    """Each script, run as far as its imports go."""
+    seconds = {}
+    for script in sorted((ROOT / "workflow" / "scripts").glob("*.py")):
+        imports = script.read_text(encoding="utf-8").removesuffix("run_job(main)\n")
+        program = f"import gc, os\ngc.disable()\n{imports}os._exit(0)"
+        seconds[script.stem] = cold("-c", program, program=sys.executable)
+    show("Seconds until a job starts its work", pd.Series(seconds).sort_values().to_frame())
+
+
+def commands(options):
+    demo, work, images = options.demo, options.work, options.data / "periapical" / "whole"
+    model, output = default_sized_model(work / "model"), ("--output", work / "out")
     seconds = {
         "--help": cold("--help"),
-        "predict and explain one radiograph": cold("predict", model, one, *output),
-        "the same with the fusion model": cold(
-            "predict", demo / "caries_fusion" / "model", one, *output
-        ),
-        "extract 51 PET volumes": best_time(
-            lambda: subprocess.run(
-                [COMMAND, "extract", scans, "--output", options.work / "f.parquet"],
-                check=True,
-                capture_output=True,
-            ),
-            1,
-        ),
+        "init": cold("init", work / "project", repeats=1),
+        "check its phantoms": cold("check", work / "project" / "study.yaml"),
+        "run the finished demo": cold("run", ROOT / "config" / "demo.yaml", "--dry-run"),
     }
+    for rows in (279, 27_900):
+        study = {"kind": "signature", "cohort": "c", "positive": "1"}
+        config = {"cohorts": {"c": feature_table(work / str(rows), rows)}, "studies": {"s": study}}
+        write_json(work / "check.yaml", config)
+        seconds[f"check a table of {rows:,}×206"] = cold("check", work / "check.yaml", repeats=1)
+    for name, folder in {"DenseNet121": model, "fusion": demo / "caries_fusion" / "model"}.items():
+        seconds[f"predict one radiograph, {name}"] = cold(
+            "predict", folder, images / "ptf001.jpg", *output
+        )
+        seconds[f"predict 424, {name}"] = cold("predict", folder, images, *output, repeats=1)
+    scans = demo / "cohorts" / "jaws" / "phantoms" / "manifest.csv"
+    pd.read_csv(scans).drop(columns="label").assign(
+        image=lambda t: f"{scans.parent}/" + t["image"],
+        mask=lambda t: f"{scans.parent}/" + t["mask"],
+    ).to_csv(work / "scans.csv", index=False)
+    signature = demo / "stenosis_signature" / "model"
+    seconds["predict 100 jaw phantoms"] = cold("predict", signature, work / "scans.csv", *output)
+    extract = (
+        "extract",
+        options.data / "sarcoma-pet" / "manifest.csv",
+        "--output",
+        work / "f.parquet",
+    )
+    for state in ("new", "done before"):
+        seconds[f"extract 51 PET volumes, {state}"] = cold(*extract, repeats=1)
     show("Seconds from a cold start", pd.Series(seconds).to_frame())
+
     bare = bare_seconds(model / "weights.safetensors", len(list(images.iterdir())))
     ours = best_time(
-        lambda: predict(model, [images], options.work / "out", explain=False, threads=CORES), 2
+        lambda: predict(model, [images], work / "out", explain=False, threads=CORES), 2
     )
     show(
-        "A batch of 424 JPEGs, loading the model included",
+        "424 JPEGs, loading the model included",
         f"{ours:.1f} s: {bare / ours:.0%} of the bare network's speed",
     )
+
+
+def library_seconds(work, rows):
+    cases, outcome = correlated_features(rows)
+    chance, names = 1 / (1 + np.exp(-cases[:, 0])), np.array(["no", "yes"])
+    predictions = pd.DataFrame(
+        {"label": names[outcome], "predicted": names[chance.round().astype(int)], "seed": 0}
+    ).assign(p_no=1 - chance, p_yes=chance, group=lambda table: table.index.astype(str))
+    task = Task(list(names), binary=True)
+    side = round(60 * rows**0.5)
+    Image.fromarray(
+        np.random.default_rng(0).integers(4096, size=(side, side), dtype=np.uint16)
+    ).save(work / "image.png")
+    actions = {
+        "read a 16-bit PNG of 3,600 pixels a row": lambda: read_radiograph(work / "image.png"),
+        "select, 100 bootstraps": lambda: BootstrapSelector(100, CORES).fit(cases, outcome),
+        "all intervals, 2,000 resamples": lambda: PatientBootstrap(
+            predictions["group"], 2000, 0
+        ).metrics(predictions, task),
+        "plot ROC, precision and reliability": lambda: Page("", "").figure(
+            "", curves({"yes": (outcome == 1, chance)}), ""
+        ),
+    }
+    train, test = np.split(cases[:, :10], [4 * rows // 5])
+    for name, learner in LEARNERS.items():
+        grid = {key: values[-1:] for key, values in learner.grid.items()}
+        ((_, model),) = fit_candidates(
+            name, Cases(train, outcome[: len(train)], np.ones(len(train))), grid, 0
+        )
+        actions[f"SHAP of a fifth, 10 features, {name}"] = lambda model=model: model.explain(test)
+    return {name: best_time(action, 2) for name, action in actions.items()}
+
+
+def library(options):
+    options.work.mkdir(parents=True, exist_ok=True)
+    seconds = {rows: library_seconds(options.work, rows) for rows in (279, 2790)}
+    show("Seconds, by rows", pd.DataFrame(seconds))
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (start_up, commands, library)}
+    options = arguments(__doc__, demo=ROOT / "results" / "demo", parts=list(parts))
+    for name in options.parts:
+        parts[name](options)

@@ -34,15 +34,15 @@ def load_images(study: Path, size: int) -> tuple[torch.Tensor, torch.Tensor]:
 
 
 class PlainLoop:
-    def __init__(self, name, images, labels, channels_last=False):
+    def __init__(self, name, images, labels, channels_last=False, bfloat16=False):
+        self.bfloat16 = bfloat16
         self.images, self.labels = images, labels
         self.layout = torch.channels_last if channels_last else torch.contiguous_format
         self.model = timm.create_model(name, pretrained=True, num_classes=int(labels.max()) + 1)
         self.model.requires_grad_(False).eval().to(memory_format=self.layout)
         head = self.model.get_classifier()
-        torch.nn.init.normal_(
-            head.weight, std=0.01
-        )  # timm's own start is too large for few classes
+        # timm's own start is too large for few classes.
+        torch.nn.init.normal_(head.weight, std=0.01)
         torch.nn.init.zeros_(head.bias)
         block = [self.model.get_submodule(part) for part in LAST_BLOCK[name.split(".")[0]]]
         self.phases = {"head": ([head], 1e-3), "finetune": ([head, *block], 1e-4)}
@@ -61,7 +61,9 @@ class PlainLoop:
 
     def step(self, rows):
         self.learning.train()
-        logits = self.forward(torch.stack([AUGMENT(image) for image in self.images[rows]]))
+        images = torch.stack([AUGMENT(image) for image in self.images[rows]])
+        with torch.autocast("cpu", enabled=self.bfloat16):
+            logits = self.forward(images).float()
         self.optimiser.zero_grad()
         functional.cross_entropy(logits, self.labels[rows], self.class_weights).backward()
         self.optimiser.step()

@@ -10,7 +10,7 @@ if __name__ == "__main__":
     scripts = {
         "radiomics_speed": ["--pictologics", options.pictologics],
         "selection_speed": ["--rscript", options.rscript],
-        **{name: [] for name in ("cnn_speed", "fusion_speed", "interfaces", "full_size")},
+        **{name: [] for name in ("cnn_speed", "fusion_speed", "interfaces", "full_size", "growth")},
         **{f"{name}_accuracy": [] for name in ("cnn", "signature", "fusion")},
     }
     for name, own in scripts.items():

@@ -1,5 +1,5 @@
-"""One bootstrap of both stages against R and against scikit-learn with statsmodels, one core each;
-then whole nested studies on all cores. Give R's Rscript, with glmnet, as --rscript."""
+"""One bootstrap of both stages against R and against scikit-learn with statsmodels, one core each.
+Give R's Rscript, with glmnet, as --rscript."""
 
 import subprocess
 import warnings
@@ -7,7 +7,8 @@ import warnings
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
-from harness import ROOT, arguments, best_time, job_costs, one_core, run_study, show
+from generated import correlated_features
+from harness import ROOT, arguments, best_time, one_core, show
 from scipy.stats import spearmanr
 from sklearn.linear_model import LogisticRegressionCV
 from sklearn.model_selection import PredefinedSplit
@@ -17,17 +18,6 @@ from dentflow.selection.lasso import lambda_path
 from dentflow.selection.stages import Resamples
 
 STAGE_TWO_FEATURES = 26
-
-
-def generated(rows):
-    """206 features in correlated blocks, like radiomics, and an outcome in 168 of 279."""
-    random = np.random.default_rng(0)
-    factors = random.normal(size=(rows, 60))
-    cases = factors[:, np.arange(206) % 60] + random.normal(size=(rows, 206)) * random.uniform(
-        0.2, 1.2, 206
-    )
-    score = 0.5 * factors[:, :12].sum(axis=1) + random.logistic(size=rows)
-    return cases, (score > np.quantile(score, 111 / 279)).astype(int)
 
 
 def ours(resamples, count=100):
@@ -104,12 +94,12 @@ def in_python(cases, outcome, candidates, rows, folds):
 def stages(options):
     liver = pd.read_csv(options.data / "feature-tables" / "WORC-Liver.csv.gz", index_col="ID")
     tables = {
-        "Generated, 279×206": generated(279),
+        "Generated, 279×206": correlated_features(279),
         "WORC-Liver, 186×1015": (
             liver.drop(columns="Target").to_numpy(),
             liver["Target"].to_numpy(),
         ),
-        "Generated, 2790×206": generated(2790),
+        "Generated, 2790×206": correlated_features(2790),
     }
     with one_core():
         for number, (name, (cases, outcome)) in enumerate(tables.items()):
@@ -129,20 +119,5 @@ def stages(options):
             )
 
 
-def study(options):
-    cases, outcome = generated(279)
-    options.work.mkdir(parents=True, exist_ok=True)
-    pd.DataFrame(cases).add_prefix("f").assign(label=outcome).to_csv(
-        options.work / "table.csv", index=False
-    )
-    cohort = {"table": str(options.work / "table.csv"), "each_row_is_a_patient": True}
-    folder, seconds = run_study(
-        options.work / "study", cohort, {"kind": "signature", "positive": "1"}
-    )
-    show(f"The nested study at its defaults, 279×206: {seconds:.0f} s", job_costs(folder))
-
-
 if __name__ == "__main__":
-    options = arguments(__doc__, rscript="", parts=["stages", "study"])
-    for part in options.parts:
-        {"stages": stages, "study": study}[part](options)
+    stages(arguments(__doc__, rscript=""))
