@@ -53,8 +53,12 @@ def images(tmp_path_factory):
     return store, keys
 
 
-def open_source(pretrained, images, bank=None, unfreeze="last_block", device=CPU):
-    parts = Network.pretrained(pretrained, unfreeze, device), images[0], Augmentation(views=2)
+def open_source(pretrained, images, bank=None, unfreeze="last_block", device=CPU, bfloat16=True):
+    parts = (
+        Network.pretrained(pretrained, unfreeze, device, bfloat16),
+        images[0],
+        Augmentation(views=2),
+    )
     return Bank(*parts, bank) if bank else Stream(*parts)
 
 
@@ -164,6 +168,27 @@ def test_bank_and_stream_give_the_same_activations_and_training(tmp_path, tiny_p
     bank.keep_on_device(keys)
     assert torch.equal(bank.activations(keys, views), stored)
     assert losses(fit(bank, keys)) == pytest.approx(losses(fit(stream, keys)), rel=1e-2)
+
+
+def test_bfloat16_changes_augmented_views_a_little_and_scored_ones_not_at_all(
+    tiny_pretrained, images, monkeypatch
+):
+    monkeypatch.setattr("dentflow.cnn.network.has_bfloat16", lambda _: True)
+    rough, exact = (open_source(tiny_pretrained, images, bfloat16=on) for on in (True, False))
+    keys = images[1][:8]
+    ours, theirs = (source.activations(keys, [1, 2] * 4).float() for source in (rough, exact))
+    assert 0 < (ours - theirs).norm() < 0.05 * theirs.norm()
+    for source in (rough, exact):
+        source.network.new_head(CLASSES)
+    scored = [
+        describe_images(source, keys, Stream(source.network, images[0], FixedViews()))
+        for source in (rough, exact)
+    ]
+    assert np.array_equal(scored[0].embeddings, scored[1].embeddings)
+    assert np.array_equal(scored[0].averaged_embeddings, scored[1].averaged_embeddings)
+    histories = [fit(source, images[1]) for source in (rough, exact)]
+    assert losses(histories[0]) == pytest.approx(losses(histories[1]), abs=0.03)
+    assert [history[-1]["precision"] for history in histories] == ["bfloat16", "float32"]
 
 
 def test_a_bank_over_its_budget_is_not_built(tmp_path, tiny_pretrained, images):

@@ -14,9 +14,11 @@ from statsmodels.stats.multitest import multipletests
 from dentflow.evaluation.bootstrap import PatientBootstrap, holm, percentile_interval, t_interval
 from dentflow.evaluation.calibration import choose_threshold, fit_calibration
 from dentflow.evaluation.headline import mark_headline
-from dentflow.evaluation.metrics import compute_metrics
+from dentflow.evaluation.metrics import OVERALL_METRICS, Metric, compute_metrics
 from dentflow.evaluation.summary import Evaluation
 from dentflow.evaluation.task import Task
+from dentflow.report.performance import score_table
+from dentflow.report.results import Results
 
 BINARY = Task(["no", "yes"], binary=True)
 
@@ -191,3 +193,16 @@ def test_thresholds_are_youdens_or_reach_the_target(seed):
         (true_rate - false_rate).max()
     )
     assert (scores[truth] >= choose_threshold(scores, truth, 0.9)).mean() >= 0.9
+
+
+def test_one_entry_gives_a_new_metric_intervals_and_a_column(monkeypatch, tmp_path):
+    errors = Metric("Error rate", lambda tally: 1 - tally.hits.sum(axis=1) / tally.total)
+    monkeypatch.setitem(OVERALL_METRICS, "errors", errors)
+    method, task = {"model": "m", "arm": "cnn", "variant": "plain"}, Task(["a", "b"])
+    rows = pd.DataFrame({"label": ["a", "b"] * 20, "predicted": ["a", "b", "a", "a"] * 10})
+    rows = rows.assign(sample_id=rows.index, group=rows.index, p_a=0.5, p_b=0.5, **method)
+    rows = rows.assign(protocol="internal", fold="0", seed=0, headline=True)
+    for name, table in Evaluation(task, 200).tables(rows).items():
+        table.to_parquet(tmp_path / f"{name}.parquet")
+    table = score_table(Results(tmp_path, task, "internal", method), "internal")
+    assert table["Error rate"][0].startswith("0.250\n(0.1") and table["Error rate"][1] == "0.500"

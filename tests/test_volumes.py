@@ -8,11 +8,12 @@ import SimpleITK as sitk
 from PIL import Image
 from support import dentflow
 
+from dentflow.cohort import measure
 from dentflow.commands.extract import extract_manifest
 from dentflow.config.cohorts import Cohort
 from dentflow.errors import InputError
 from dentflow.images.volume import read_scan
-from dentflow.radiomics import batch, extract
+from dentflow.radiomics import extract
 from dentflow.radiomics.perturb import perturb
 from dentflow.results import stored_settings
 
@@ -163,8 +164,8 @@ def test_a_bad_case_is_named_and_finished_work_is_kept(tmp_path, monkeypatch):
     assert pd.read_parquet(tmp_path / "f.parquet")["sample_id"].tolist() == [good]
 
     (tmp_path / bad).write_bytes(whole)
-    measured, measure = [], batch._measure
-    monkeypatch.setattr(batch, "_measure", lambda *own: measured.append(own[0]) or measure(*own))
+    measured, measure = [], measure._measure
+    monkeypatch.setattr(measure, "_measure", lambda *own: measured.append(own[0]) or measure(*own))
     assert len(run(tmp_path, [(good, mask), (bad, mask)])) == 2
     assert len(measured) == 1 and bad in measured[0]
 

@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-import psutil
 import typer
 from typer import Argument, Option
 
@@ -18,11 +17,16 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-_PROCESS = psutil.Process()
-ALL_CORES = (
-    len(_PROCESS.cpu_affinity()) if hasattr(_PROCESS, "cpu_affinity") else psutil.cpu_count() or 1
-)
-Cores = Annotated[int, Option(min=1, help="Cores to use.")]
+
+def _all_cores() -> int:
+    from joblib import cpu_count
+
+    return cpu_count()
+
+
+Cores = Annotated[
+    int, Option(min=1, default_factory=_all_cores, show_default="all", help="Cores to use.")
+]
 ConfigFile = Annotated[Path, Argument(metavar="CONFIG", help="A YAML config.")]
 Columns = Annotated[
     list[str] | None,
@@ -62,7 +66,7 @@ def init(
 
 
 @app.command()
-def check(config: ConfigFile, cores: Cores = ALL_CORES) -> None:
+def check(config: ConfigFile, cores: Cores) -> None:
     """List all problems, or else the cohorts and the jobs to come."""
     from dentflow.commands.check import check_config
     from dentflow.config import load_config
@@ -92,7 +96,8 @@ def predict(
     explain: Annotated[
         bool, Option(help="Show each case with its Grad-CAM and SHAP values.")
     ] = True,
-    cores: Cores = ALL_CORES,
+    *,
+    cores: Cores,
 ) -> None:
     """Apply a model. With labels, validate it."""
     from dentflow.model.predict import predict
@@ -121,7 +126,8 @@ def extract(
     spacing: Annotated[str, Option(help="common, native, or a voxel size as x,y,z.")] = "common",
     engine: Annotated[str, Option(help="dentflow or pyradiomics.")] = "dentflow",
     icc: Annotated[bool, Option(help="Also write each feature's ICC under changed masks.")] = False,
-    cores: Cores = ALL_CORES,
+    *,
+    cores: Cores,
 ) -> None:
     """Compute radiomic features alone."""
     from dentflow.commands.extract import extract_manifest

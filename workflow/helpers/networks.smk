@@ -29,6 +29,7 @@ def source_settings(wildcards):
     return {
         "pixels": of_cohort(PIXELS)(wildcards),
         "unfreeze": model.training.unfreeze,
+        "bfloat16": model.training.bfloat16,
         "augmentation": asdict(model.augmentation),
     }
 

@@ -20,6 +20,7 @@ def main(
     cache: str,
     pixels: str,
     unfreeze: str,
+    bfloat16: bool,
     augmentation: dict[str, Any],
     tta: bool,
     most_gb: float,
@@ -27,10 +28,12 @@ def main(
     require_gpu: bool,
     threads: int,
 ) -> None:
-    network = Network.pretrained(pretrained, unfreeze, choose_device(require_gpu, threads))
+    network = Network.pretrained(
+        pretrained, unfreeze, choose_device(require_gpu, threads), bfloat16
+    )
     store = PixelStore(Path(pixels), network.backbone.image_size)
     views = [Augmentation(**augmentation), *[FixedViews()] * tta]
-    made_from = [content_hash(pretrained), unfreeze, code, network.device.type]
+    made_from = [content_hash(pretrained), unfreeze, code, network.training_precision]
     banks = [
         Bank(network, store, own, Path(cache) / digest([*made_from, own.purpose, asdict(own)]))
         for own in views

@@ -27,13 +27,15 @@ def main(
 ) -> None:
     settings, parts = NetworkSettings.from_dict(network), read_json(fit)
     device = choose_device(require_gpu, threads)
-    model = Network.pretrained(pretrained, settings.training.unfreeze, device)
+    model = Network.pretrained(
+        pretrained, settings.training.unfreeze, device, settings.training.bfloat16
+    )
     source = open_source(model, Path(pixels), settings.augmentation, read_json(bank))
     train, validation = (
         Examples(parts[r]["key"], parts[r]["label"]) for r in ("train", "validation")
     )
     title = "{model}, {protocol} fold {fold}, seed {seed}:".format(**run)
-    depends_on = [parts, network, content_hash(pretrained), code, device.type]
+    depends_on = [parts, network, content_hash(pretrained), code, model.training_precision]
     resume = Resume(weights.parent, digest(depends_on))
     epochs = train_network(
         source, parts["classes"], train, validation, settings.training, run["seed"], title, resume

@@ -22,5 +22,11 @@ def choose_device(require_gpu: bool = False, threads: int = 1) -> torch.device:
     return torch.device("cpu")
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
-    return torch.autocast(device.type, enabled=device.type == "cuda")
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether this is a CPU with instructions for it. Emulated, it is slower than float32."""
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def mixed_precision(device: torch.device, bfloat16: bool) -> torch.autocast:
+    """Always float16 on CUDA; on a CPU, bfloat16 if asked for."""
+    return torch.autocast(device.type, enabled=device.type == "cuda" or bfloat16)

@@ -8,7 +8,7 @@ from torch import nn
 
 from dentflow.cnn.backbone import Backbone, Weights, load_weights, save_weights
 from dentflow.cnn.cut import cut_model
-from dentflow.cnn.device import mixed_precision
+from dentflow.cnn.device import has_bfloat16, mixed_precision
 from dentflow.cnn.head import Head
 from dentflow.errors import InputError
 
@@ -17,9 +17,17 @@ _HALF_MAX = torch.finfo(torch.float16).max
 
 
 class Network:
+    """Only steps that are marked `training` may run in bfloat16, so no score depends on it."""
+
     def __init__(
-        self, backbone: Backbone, weights: Weights, unfreeze: str, device: torch.device
+        self,
+        backbone: Backbone,
+        weights: Weights,
+        unfreeze: str,
+        device: torch.device,
+        bfloat16: bool = False,
     ) -> None:
+        self.bfloat16 = bfloat16 and has_bfloat16(device)
         self.backbone, self.unfreeze, self.device = backbone, unfreeze, device
         self.model: Any = backbone.build().requires_grad_(False)
         self.model.load_state_dict(weights)
@@ -40,9 +48,11 @@ class Network:
         self.embedding_size = self.embed(activations).shape[1]
 
     @classmethod
-    def pretrained(cls, path: Path, unfreeze: str, device: torch.device) -> "Network":
+    def pretrained(
+        cls, path: Path, unfreeze: str, device: torch.device, bfloat16: bool = False
+    ) -> "Network":
         backbone, weights, _ = load_weights(path)
-        return cls(backbone, weights, unfreeze, device)
+        return cls(backbone, weights, unfreeze, device, bfloat16)
 
     @classmethod
     def trained(cls, path: Path, device: torch.device) -> "Network":
@@ -65,6 +75,12 @@ class Network:
         self.classes = classes
         self.head = Head(self.embedding_size, len(classes), dropout).to(self.device).eval()
 
+    @property
+    def training_precision(self) -> str:
+        return (
+            "float16" if self.device.type == "cuda" else "bfloat16" if self.bfloat16 else "float32"
+        )
+
     def learners(self) -> nn.Module:
         return nn.ModuleList([self.tail, self.head])
 
@@ -74,18 +90,19 @@ class Network:
         return channels.contiguous(memory_format=torch.channels_last)
 
     @torch.no_grad()
-    def activations(self, images: torch.Tensor) -> torch.Tensor:
+    def activations(self, images: torch.Tensor, training: bool = False) -> torch.Tensor:
         """The trunk's output, channels last and in fp16: exactly what the bank stores."""
-        with mixed_precision(self.device):
+        with mixed_precision(self.device, self.bfloat16 and training):
             output = self.trunk(self.normalise(images))
-        return output.movedim(1, -1).clamp(-_HALF_MAX, _HALF_MAX).half().contiguous()
+        return output.movedim(1, -1).half().clamp(-_HALF_MAX, _HALF_MAX).contiguous()
 
-    def feature_map(self, activations: torch.Tensor) -> torch.Tensor:
-        with mixed_precision(self.device):
-            return self.tail(activations.float().movedim(-1, 1)).float()
+    def feature_map(self, activations: torch.Tensor, training: bool = False) -> torch.Tensor:
+        precision = torch.bfloat16 if self.bfloat16 and training else torch.float32
+        with mixed_precision(self.device, precision == torch.bfloat16):
+            return self.tail(activations.to(precision).movedim(-1, 1)).float()
 
     def pool(self, feature_map: torch.Tensor) -> torch.Tensor:
         return self.model.forward_head(feature_map, pre_logits=True)
 
-    def embed(self, activations: torch.Tensor) -> torch.Tensor:
-        return self.pool(self.feature_map(activations))
+    def embed(self, activations: torch.Tensor, training: bool = False) -> torch.Tensor:
+        return self.pool(self.feature_map(activations, training))

@@ -77,6 +77,9 @@ class Training:
     unfreeze: str = _setting(
         "last_block", "`last_block`, `all`, or the name of the first module that learns."
     )
+    bfloat16: bool = _setting(
+        True, "Train in mixed precision on a CPU that has bfloat16. Scoring is in float32."
+    )
 
 
 @dataclass(frozen=True)

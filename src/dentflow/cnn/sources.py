@@ -13,7 +13,7 @@ import torch
 
 from dentflow.cnn.augment import render_views
 from dentflow.cnn.network import Network
-from dentflow.cnn.settings import Augmentation
+from dentflow.cnn.settings import PLAIN_VIEW, Augmentation
 from dentflow.console import progress
 from dentflow.files import atomic
 from dentflow.images.store import HeldPixels, PixelStore
@@ -35,8 +35,8 @@ class Stream:
     ) -> None:
         self.network, self.pixels, self.augmentation = network, pixels, augmentation
         self.view_count = augmentation.count
-        # Only training reads the pretrained embeddings.
-        self.embedding_size = network.embedding_size * (augmentation.purpose == "training")
+        self.is_for_training = augmentation.purpose == "training"
+        self.embedding_size = network.embedding_size if self.is_for_training else 0
         # On a CPU one image a pass stays in cache, and no result depends on its neighbours.
         self.images_per_pass = _GPU_IMAGES_PER_PASS if network.device.type == "cuda" else 1
 
@@ -45,7 +45,16 @@ class Stream:
 
     def activations(self, keys: Sequence[str], views: Sequence[int]) -> torch.Tensor:
         images = torch.from_numpy(self.pixels.read(keys)).to(self.network.device)
-        return self.network.activations(render_views(images, keys, views, self.augmentation))
+        rendered = render_views(images, keys, views, self.augmentation)
+        if not (self.network.bfloat16 and self.is_for_training):
+            return self.network.activations(rendered)
+        # The plain view is also what is scored, so it keeps its precision.
+        augmented = torch.tensor(views) != PLAIN_VIEW
+        found = torch.empty(len(keys), *self.network.activation_shape, dtype=torch.float16)
+        for training in set(augmented.tolist()):
+            rows = augmented == training
+            found[rows] = self.network.activations(rendered[rows], training)
+        return found
 
     def embeddings(self, keys: Sequence[str]) -> torch.Tensor:
         """Pretrained embeddings (images, views, features). Ask before the tail has learned."""

@@ -107,7 +107,11 @@ class _Trainer:
         self._finetune(saved)
         self.network.learners().load_state_dict(self.best_state)
         self.network.learners().requires_grad_(False)
-        return [{**record, "kept": record["epoch"] == self.best_epoch} for record in self.history]
+        precision = self.network.training_precision
+        return [
+            record | {"kept": record["epoch"] == self.best_epoch, "precision": precision}
+            for record in self.history
+        ]
 
     def _train_head(self) -> None:
         """The tail has not changed yet, so the head learns from stored embeddings."""
@@ -130,7 +134,9 @@ class _Trainer:
     def _finetune(self, saved: dict[str, Any] | None) -> None:
         def embed(rows: np.ndarray, views: np.ndarray) -> torch.Tensor:
             keys = [self.keys[row] for row in rows]
-            return self.network.embed(self.source.activations(keys, views.tolist()))
+            activations = self.source.activations(keys, views.tolist())
+            is_step = self.network.head.training  # as opposed to validating
+            return self.network.embed(activations, training=is_step)
 
         epochs, views = self.settings.finetune_epochs, self.source.view_count
         if self.network.unfreeze == "all" and views > 1:

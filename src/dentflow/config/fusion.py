@@ -51,7 +51,7 @@ class Fusion(NetworkStudy, ClassifierStudy):
     defaults: ClassVar[dict[str, Any]] = {
         "models": _BACKBONES,
         "image_size": 128,
-        "training": {"finetune_epochs": 50, "patience": 10},
+        "training": {"head_lr": 1e-4, "finetune_epochs": 50, "patience": 10},
         "augmentation": {
             "flip": True,
             "rotation": 30,

@@ -110,6 +110,8 @@ def _networks(results: StudyResults) -> Topics:
         "and BatchNorm statistics stayed frozen.",
         "training": "With class-weighted cross-entropy and "
         f"{_for_models({m.title: _network(m) for m in models})}.",
+        "precision": "Training ran in "
+        f"{listed(sorted(set(results.table('history')['precision'])))}.",
         "augmentation": "Training drew on "
         f"{_for_models({m.title: _augmentation(m) for m in models})}.",
         "choice": "Weights were averaged over recent epochs, and those with the best macro-F1 on "
