@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import SelectKBest
@@ -118,3 +120,43 @@ def test_a_shallower_forest_is_the_top_of_the_deepest():
     assert deep.output(features) == pytest.approx(theirs.predict_proba(features))
     values, base = shallow.explain(features)
     assert values.sum(axis=1) + base == pytest.approx(shallow.output(features))
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+@given(st.integers(0, 999), st.integers(1, 40), st.integers(2, 4), st.sampled_from([1, 3, None]))
+def test_a_forests_shap_values_are_the_shap_packages(seed, columns, classes, depth):
+    import shap
+
+    random = np.random.default_rng(seed)
+    features, labels = random.normal(size=(150, columns)).round(1), np.arange(150) % classes
+    weights, cases = random.uniform(0.5, 2, 150), random.normal(size=(40, columns)).round(2)
+    grid = {"trees": [3], "depth": [depth]}
+    ((_, forest),) = fit_candidates("random_forest", Cases(features, labels, weights), grid, seed)
+    fitted = RandomForestClassifier(3, max_depth=depth, random_state=seed)
+    theirs = shap.TreeExplainer(fitted.fit(features, labels, weights))
+    values, base = forest.explain(cases)
+    np.testing.assert_allclose(values, theirs.shap_values(cases), atol=1e-9)
+    np.testing.assert_allclose(base, theirs.expected_value)
+
+
+def svm(columns):
+    features = np.random.default_rng(0).standard_t(3, size=(70, columns))
+    cases = Cases(features[:60], np.arange(60) % 2, np.ones(60))
+    return fit_candidates("svm", cases, GRIDS["svm"], 0)[0][1], features[60:]
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+def test_an_svms_shap_values_are_those_of_trying_every_subset():
+    import shap
+
+    model, cases = svm(7)
+    theirs = shap.ExactExplainer(lambda rows: model.output(rows)[:, 1], model.background)(cases)
+    np.testing.assert_allclose(model.explain(cases)[0][..., 1], theirs.values, atol=1e-9)
+
+
+@pytest.mark.parametrize("columns", [1, 30, 500])
+def test_an_svms_shap_values_add_up_with_many_features_and_far_outliers(columns):
+    model, cases = svm(columns)
+    cases[0, 0] = 1e4
+    values, base = model.explain(cases)
+    np.testing.assert_allclose(values.sum(axis=1) + base, model.output(cases), atol=1e-6)

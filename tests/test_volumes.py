@@ -164,8 +164,8 @@ def test_a_bad_case_is_named_and_finished_work_is_kept(tmp_path, monkeypatch):
     assert pd.read_parquet(tmp_path / "f.parquet")["sample_id"].tolist() == [good]
 
     (tmp_path / bad).write_bytes(whole)
-    measured, measure = [], measure._measure
-    monkeypatch.setattr(measure, "_measure", lambda *own: measured.append(own[0]) or measure(*own))
+    measured, original = [], measure._measure
+    monkeypatch.setattr(measure, "_measure", lambda *own: measured.append(own[0]) or original(*own))
     assert len(run(tmp_path, [(good, mask), (bad, mask)])) == 2
     assert len(measured) == 1 and bad in measured[0]
 

@@ -19,7 +19,7 @@ ENVIRONMENTS = {
         [
             *("imbalanced-learn", "jinja2", "matplotlib", "numba", "opencv-python-headless"),
             *("openpyxl", "pydantic", "pydicom", "pylibjpeg[libjpeg,openjpeg]", "pywavelets"),
-            *("scikit-learn", "shap", "simpleitk", "xgboost-cpu"),
+            *("scikit-learn", "simpleitk", "xgboost-cpu"),
         ],
     ),
 }

@@ -13,7 +13,6 @@ from scipy.spatial.distance import cdist
 
 Explained = tuple[np.ndarray, np.ndarray]  # SHAP values (cases, features, classes); base (classes)
 _VOTE_FLOOR = 0.01
-_SHAP_ORDERINGS = 10
 
 
 def _against_zero(margin: np.ndarray) -> np.ndarray:
@@ -100,22 +99,16 @@ class Forest(Model):
         return np.log(self.output(cases) + _VOTE_FLOOR)
 
     def explain(self, cases: np.ndarray) -> Explained:
-        import shap
+        from dentflow.classifiers.forest_shap import tree_shap
 
-        trees = [
-            {
-                "children_left": self.left[start:end],
-                "children_right": self.right[start:end],
-                "children_default": self.left[start:end],
-                "features": self.feature[start:end],
-                "thresholds": self.threshold[start:end],
-                "values": self.shares[start:end] / len(self.roots),
-                "node_sample_weight": self.cover[start:end],
-            }
-            for start, end in pairwise([*self.roots, len(self.left)])
-        ]
-        explainer = shap.TreeExplainer({"trees": trees, "input_dtype": np.float32})
-        return explainer.shap_values(cases, check_additivity=False), explainer.expected_value
+        cases = cases.astype(np.float32)
+        found = np.zeros((self.shares.shape[1], *cases.shape[::-1]))
+        parts = self.left, self.right, self.feature, self.threshold, self.cover
+        for start, end in pairwise([*self.roots, len(self.left)]):
+            for own, shares in zip(found[1:], self.shares[start:end, 1:].T, strict=True):
+                own += tree_shap([part[start:end] for part in parts], shares.copy(), cases)
+        found[0] = -found.sum(axis=0)  # the shares add up to 1
+        return found.T / len(self.roots), self.shares[self.roots].mean(axis=0)
 
 
 @dataclass(frozen=True)
@@ -159,11 +152,10 @@ class Kernel(Model):
         return _against_zero(self._margin(cases))
 
     def explain(self, cases: np.ndarray) -> Explained:
-        import shap
+        from dentflow.classifiers.kernel_shap import kernel_shap
 
-        explainer = shap.PermutationExplainer(self._margin, self.background, seed=0)
-        found = explainer(cases, max_evals=_SHAP_ORDERINGS * (2 * cases.shape[1] + 1), silent=True)
-        return _against_zero(found.values), _against_zero(found.base_values[0])
+        values = kernel_shap(self.vectors, self.weights, self.gamma, self.background, cases)
+        return _against_zero(values), self.output(self.background).mean(axis=0)
 
 
 MODEL_TYPES = (Linear, Forest, Boosted, Kernel)

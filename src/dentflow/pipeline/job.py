@@ -19,7 +19,7 @@ from dentflow.files import write_json
 
 _PACKAGES = (
     *("dentflow", "numpy", "pandas", "scipy", "PIL", "pydicom", "cv2", "SimpleITK", "numba"),
-    *("radiomics", "torch", "timm", "sklearn", "imblearn", "xgboost", "shap", "matplotlib"),
+    *("radiomics", "torch", "timm", "sklearn", "imblearn", "xgboost", "matplotlib"),
 )
 
 
