@@ -129,6 +129,21 @@ def test_chest_weights_give_torchxrayvisions_own_features(tmp_path, monkeypatch)
         ).norm() < 0.01 * expected.norm()
 
 
+@pytest.mark.parametrize(("name", "left"), [("resnet18", False), ("resnetv2_18", True)])
+def test_frozen_norms_are_folded_away_unless_that_changes_the_features(tmp_path, name, left):
+    backbone, weights = fetch_backbone(name, 96, random_weights(name, tmp_path / "w.safetensors"))
+    network = Network(backbone, weights, "last_block", CPU)
+    assert any(isinstance(own, torch.nn.BatchNorm2d) for own in network.trunk.modules()) == left
+    pictures = network.normalise(calibration_pictures())
+    torch.testing.assert_close(
+        network.tail(network.trunk(pictures)),
+        network.model.forward_features(pictures),
+        rtol=1e-3,
+        atol=1e-3,
+    )
+    assert all(torch.equal(own, weights[key]) for key, own in network.model.state_dict().items())
+
+
 def test_weights_are_never_silently_random(tmp_path, tiny_weights):
     with pytest.raises(InputError, match="cannot load the weights"):
         fetch_backbone("resnet18", 64, tiny_weights)

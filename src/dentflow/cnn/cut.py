@@ -7,11 +7,12 @@ from typing import Any
 import torch
 from torch import nn
 
+from dentflow.cnn.norms import folded, watched_pairs
 from dentflow.errors import InputError
 
 
 def cut_model(model: Any, unfreeze: str, example: torch.Tensor) -> tuple[nn.Module, nn.Module]:
-    """Return (trunk, tail), which share the model's weights and compose to its features."""
+    """Return (trunk, tail), which compose to the model's features. The tail shares its weights."""
     if unfreeze == "all":
         return nn.Identity(), _Features(model)
     first = _last_block(model) if unfreeze == "last_block" else unfreeze
@@ -25,17 +26,21 @@ def cut_model(model: Any, unfreeze: str, example: torch.Tensor) -> tuple[nn.Modu
         module.register_forward_pre_hook(lambda module, _: called.append(module))
         for module in _modules_from(model, first)
     ]
-    with torch.no_grad():
+    with torch.no_grad(), watched_pairs(model) as pairs:
         expected = model.forward_features(example)
     for hook in hooks:
         hook.remove()
 
     shared: dict[int, Any] = {id(t): t for t in chain(model.parameters(), model.buffers())}
     skipped = {id(module): nn.Identity() for module in called}
-    trunk, tail = _Features(copy.deepcopy(model, shared | skipped)), nn.Sequential(*called)
-    if not called or not _composes(trunk, tail, example, expected):
-        raise InputError(f"this model cannot be cut at {first!r}; set `unfreeze: all` for it")
-    return trunk, tail
+    tail = nn.Sequential(*called)
+    learning = set(tail.modules())
+    frozen = [pair for pair in pairs if learning.isdisjoint(pair)]
+    for replaced in (folded(frozen), {}) if called else ():
+        trunk = _Features(copy.deepcopy(model, shared | replaced | skipped))
+        if _composes(trunk, tail, example, expected):
+            return trunk, tail
+    raise InputError(f"this model cannot be cut at {first!r}; set `unfreeze: all` for it")
 
 
 class _Features(nn.Module):
@@ -75,6 +80,6 @@ def _composes(
     trunk: nn.Module, tail: nn.Module, example: torch.Tensor, expected: torch.Tensor
 ) -> bool:
     try:
-        return torch.allclose(tail(trunk(example)), expected, rtol=1e-3, atol=1e-4)
+        return bool((tail(trunk(example)) - expected).norm() <= 1e-4 * expected.norm())
     except (RuntimeError, TypeError):
         return False
