@@ -23,6 +23,8 @@ rerun-incomplete: true
 keep-going: true
 latency-wait: 60
 local-cores: 2
+set-threads:
+  ingest: 4  # each may hold a CBCT with its masks, about 1.3 GB
 # Steps of a few seconds run on the submitting machine. These short ones share a job per fold.
 groups:
   - train=network

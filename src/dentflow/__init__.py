@@ -1,3 +1,3 @@
 """Leakage-free, patient-level studies on dental radiographs and CBCT."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
