@@ -9,6 +9,7 @@ from dentflow.report.page import Page
 from dentflow.report.results import StudyResults
 
 _SUMMARY_FEATURES, _DEPENDENCE_FEATURES = 15, 3
+_MOST_DOTS = 1000  # more only hide each other, and make the PDF slow to write and to open
 
 
 def shap_section(page: Page, results: StudyResults) -> None:
@@ -24,7 +25,8 @@ def shap_section(page: Page, results: StudyResults) -> None:
         "shap_summary",
         _summary(rows, names, unit),
         "A dot is a test case, explained by its own fold's model. To the right, the feature "
-        f"pushed toward {toward}. A feature appears only for the folds that used it.",
+        f"pushed toward {toward}. A feature appears only for the folds that used it, and with at "
+        f"most {_MOST_DOTS:,} random cases.",
     )
     page.figure(
         "shap_dependence",
@@ -47,6 +49,7 @@ def _summary(rows: pd.DataFrame, names: list[str], unit: str) -> Figure:
     random = np.random.default_rng(0)
     for place, name in enumerate(names):
         own = rows[rows["feature"] == name]
+        own = own.sample(min(len(own), _MOST_DOTS), random_state=0)
         height = place + random.uniform(-0.3, 0.3, len(own))
         dots = axes.scatter(
             own["shap"], height, 7, own["value"].rank(pct=True), cmap="coolwarm", vmin=0, vmax=1
