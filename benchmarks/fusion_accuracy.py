@@ -1,8 +1,7 @@
-"""The fusion study on real radiographs. `default` times EfficientNet-B0 with every default;
-the other parts run two backbones and their ensemble, in the headline variant."""
+"""The fusion study on real radiographs: two backbones and their ensemble, the headline variant."""
 
 import pandas as pd
-from harness import arguments, job_costs, pooled, run_study, show
+from harness import arguments, pooled, run_study, show
 
 MODELS = ["efficientnet_b0.ra_in1k", "mobilenetv2_100.ra_in1k"]
 SETS = {
@@ -17,16 +16,13 @@ PAIR = {
 }
 
 if __name__ == "__main__":
-    options = arguments(__doc__, parts=["default", *SETS])
-    for part in options.parts:
-        name, own = ("caries", {"models": MODELS[:1]}) if part == "default" else (part, PAIR)
+    options = arguments(__doc__, sets=list(SETS))
+    for name in options.sets:
         manifest, positive = SETS[name]
-        settings = {"kind": "fusion", "positive": positive} | own
-        study, seconds = run_study(
+        settings = {"kind": "fusion", "positive": positive} | PAIR
+        study, _ = run_study(
             options.work / name, {"manifest": str(options.data / manifest)}, settings
         )
-        if part == "default":
-            show(f"EfficientNet-B0 at its defaults: {seconds:.0f} s", job_costs(study))
         show(f"{name}: AUC", pooled(study, "auc"))
         gains = pd.read_parquet(study / "comparisons.parquet").query(
             "family in ['gain', 'other gains']"
