@@ -77,7 +77,7 @@ def commands(options):
         "--help": cold("--help"),
         "init": cold("init", work / "project", repeats=1),
         "check its phantoms": cold("check", work / "project" / "study.yaml"),
-        "run the finished demo": cold("run", ROOT / "config" / "demo.yaml", "--dry-run"),
+        "a dry run of the finished demo": cold("run", ROOT / "config" / "demo.yaml", "--dry-run"),
     }
     for rows in (279, 27_900):
         study = {"kind": "signature", "cohort": "c", "positive": "1"}

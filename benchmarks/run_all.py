@@ -1,4 +1,4 @@
-"""Run every benchmark. On two cores that takes about two hours."""
+"""Run every benchmark. On two cores that takes two to three hours."""
 
 import subprocess
 import sys
