@@ -29,7 +29,6 @@ def source_settings(wildcards):
     return {
         "pixels": of_cohort(PIXELS)(wildcards),
         "unfreeze": model.training.unfreeze,
-        "bfloat16": model.training.bfloat16,
         "augmentation": asdict(model.augmentation),
     }
 
@@ -41,6 +40,7 @@ def uses_tta(wildcards):
 def bank_settings(wildcards):
     return source_settings(wildcards) | {
         "cache": BANK_CACHE.format(**wildcards),
+        "bfloat16": model_of(wildcards).training.bfloat16,
         "most_gb": study_of(wildcards).bank_gb,
         "tta": uses_tta(wildcards),
     }

@@ -22,10 +22,8 @@ def _against_zero(margin: np.ndarray) -> np.ndarray:
 
 def _tree_top(tree: Any, depth: int | None) -> list[np.ndarray]:
     below = tree.compute_node_depths() - 1
-    kept, splits = (
-        below <= (depth or np.inf),
-        (below < (depth or np.inf)) & (tree.children_left >= 0),
-    )
+    limit = depth or np.inf
+    kept, splits = below <= limit, (below < limit) & (tree.children_left >= 0)
     renumbered = np.cumsum(kept) - 1
     left, right = (
         np.where(splits, renumbered[side], -1) for side in (tree.children_left, tree.children_right)
@@ -144,12 +142,9 @@ class Kernel(Model):
     gamma: float
     background: np.ndarray
 
-    def _margin(self, cases: np.ndarray) -> np.ndarray:
-        closeness = np.exp(-self.gamma * cdist(cases, self.vectors, "sqeuclidean"))
-        return closeness @ self.weights + self.bias
-
     def output(self, cases: np.ndarray) -> np.ndarray:
-        return _against_zero(self._margin(cases))
+        closeness = np.exp(-self.gamma * cdist(cases, self.vectors, "sqeuclidean"))
+        return _against_zero(closeness @ self.weights + self.bias)
 
     def explain(self, cases: np.ndarray) -> Explained:
         from dentflow.classifiers.kernel_shap import kernel_shap

@@ -97,8 +97,9 @@ class Network:
         return output.movedim(1, -1).half().clamp(-_HALF_MAX, _HALF_MAX).contiguous()
 
     def feature_map(self, activations: torch.Tensor, training: bool = False) -> torch.Tensor:
-        precision = torch.bfloat16 if self.bfloat16 and training else torch.float32
-        with mixed_precision(self.device, precision == torch.bfloat16):
+        bfloat16 = self.bfloat16 and training
+        precision = torch.bfloat16 if bfloat16 else torch.float32
+        with mixed_precision(self.device, bfloat16):
             return self.tail(activations.to(precision).movedim(-1, 1)).float()
 
     def pool(self, feature_map: torch.Tensor) -> torch.Tensor:

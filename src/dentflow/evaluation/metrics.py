@@ -38,11 +38,8 @@ class Tally:
         weights: np.ndarray,
     ) -> None:
         count = probabilities.shape[1]
-        self.probabilities, self.truth, self._weights = (
-            probabilities,
-            np.eye(count)[labels],
-            weights,
-        )
+        self.probabilities, self._weights = probabilities, weights
+        self.truth = np.eye(count)[labels]
         self.matrix = confusion(labels, predicted, count, weights.T)
         self.hits = hits(self.matrix)
         self.support, self.called = self.matrix.sum(axis=2), self.matrix.sum(axis=1)
