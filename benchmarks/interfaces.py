@@ -16,10 +16,10 @@ from PIL import Image
 from dentflow.classifiers.learners import LEARNERS, Cases, fit_candidates
 from dentflow.cnn.backbone import fetch_backbone
 from dentflow.cnn.network import Network
+from dentflow.common.files import write_json
 from dentflow.evaluation.bootstrap import PatientBootstrap
 from dentflow.evaluation.calibration import Calibration
 from dentflow.evaluation.task import Task
-from dentflow.files import write_json
 from dentflow.images import read_radiograph
 from dentflow.model.predict import predict
 from dentflow.model.saved import SavedModel

@@ -11,7 +11,7 @@ from PIL import Image
 from sklearn.metrics import f1_score
 from support import TINY_MODEL, TINY_SIZE, Project
 
-from dentflow.files import content_hash
+from dentflow.common.files import content_hash
 from dentflow.phantoms.teeth import write_tooth_cohort
 
 HOSTILE_LABEL = "<script>$x$"

@@ -7,11 +7,11 @@ from support import ROOT, Project, dentflow
 from test_radiographs import DEEP, write_dicom
 
 from dentflow.commands.init import init_project
+from dentflow.common.errors import InputError
+from dentflow.common.results import write_csv
 from dentflow.config import load_config
-from dentflow.errors import InputError
 from dentflow.model.predict import predict
 from dentflow.phantoms.teeth import write_tooth_cohort
-from dentflow.results import write_csv
 
 STORED = Path(__file__).parent / "data" / "models"
 

@@ -20,7 +20,7 @@ from dentflow.cnn.score import describe_images
 from dentflow.cnn.settings import Augmentation, FixedViews, Training
 from dentflow.cnn.sources import Bank, Stream
 from dentflow.cnn.train import Examples, train_network
-from dentflow.errors import InputError
+from dentflow.common.errors import InputError
 from dentflow.images.store import PixelStore, content_key
 from dentflow.phantoms.teeth import draw_tooth
 

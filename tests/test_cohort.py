@@ -11,9 +11,9 @@ from support import ROOT
 from dentflow.cohort import decode
 from dentflow.cohort.ingest import ingest_cohort
 from dentflow.cohort.labels import study_labels
+from dentflow.common.errors import InputError
 from dentflow.config import load_config
 from dentflow.config.cohorts import Cohort
-from dentflow.errors import InputError
 
 CLEAN = """image,patient_id,label
 x/a.png,007,Caries

@@ -5,9 +5,9 @@ import pytest
 import yaml
 from support import ROOT
 
+from dentflow.common.errors import InputError
 from dentflow.config import load_config, parse_config
 from dentflow.config.schema import config_schema
-from dentflow.errors import InputError
 
 
 def config(**study):

@@ -8,7 +8,7 @@ import typer
 import yaml
 from support import ROOT
 
-from dentflow.cli import app
+from dentflow.commands.cli import app
 from dentflow.config import parse_config
 from dentflow.config.schema import config_schema
 

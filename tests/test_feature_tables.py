@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from dentflow.cohort.features import read_feature_table
 from dentflow.cohort.ingest import ingest_cohort
 from dentflow.cohort.numbers import parse_numbers
+from dentflow.common.errors import InputError
+from dentflow.common.layout import Layout
 from dentflow.config.cohorts import Cohort
-from dentflow.errors import InputError
-from dentflow.layout import Layout
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 from browser import view
 from support import TINY_MODEL, TINY_SIZE, Project, assert_same_probabilities
 
-from dentflow.files import content_hash, read_json
+from dentflow.common.files import content_hash, read_json
 from dentflow.model.predict import predict
 from dentflow.phantoms.teeth import write_tooth_cohort
 

@@ -14,9 +14,9 @@ import pytest
 PROGRAM = """
 import sys
 from pathlib import Path
-from dentflow.console import run_plainly
+from dentflow.common.console import run_plainly
 from dentflow.images.volume import read_scan
-from dentflow.tables import read_user_table
+from dentflow.common.tables import read_user_table
 path = Path(sys.argv[1])
 run_plainly(lambda: read_user_table(path, []) if ".csv" in path.name else read_scan(path))
 """

@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 from pydicom.uid import RLELossless
 
-from dentflow.errors import InputError
+from dentflow.common.errors import InputError
 from dentflow.images import read_radiograph
 from dentflow.images.store import prepare
 

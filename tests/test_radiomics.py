@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from radiomics_cases import KINDS, STORED, odd_case, pyradiomics
 
-from dentflow.errors import InputError
+from dentflow.common.errors import InputError
 from dentflow.images import read_radiograph
 from dentflow.radiomics import UnusableMask, extract
 

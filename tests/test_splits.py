@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import random_cohort
 
-from dentflow.errors import InputError
+from dentflow.common.errors import InputError
 from dentflow.splits.assignments import Assignments
 from dentflow.splits.leakage import check_no_leakage
 from dentflow.splits.protocols import SplitSettings, make_splits

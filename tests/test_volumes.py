@@ -10,12 +10,12 @@ from support import dentflow
 
 from dentflow.cohort import measure
 from dentflow.commands.extract import extract_manifest
+from dentflow.common.errors import InputError
+from dentflow.common.results import stored_settings
 from dentflow.config.cohorts import Cohort
-from dentflow.errors import InputError
 from dentflow.images.volume import read_scan
 from dentflow.radiomics import extract
 from dentflow.radiomics.perturb import perturb
-from dentflow.results import stored_settings
 
 SPACING = (0.5, 0.5, 2.0)
 PIXELS = np.random.default_rng(0).integers(0, 1000, (8, 20, 18)).astype(np.uint16)

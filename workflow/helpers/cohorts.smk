@@ -2,9 +2,9 @@
 
 from functools import cache
 
-from dentflow.files import file_stamp
+from dentflow.common.files import file_stamp
 from dentflow.images.formats import parts_of
-from dentflow.digests import digest
+from dentflow.common.digests import digest
 
 
 def source_of(wildcards):

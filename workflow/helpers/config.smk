@@ -2,8 +2,8 @@ import sys
 from pathlib import Path
 
 from dentflow.config import parse_config
-from dentflow.errors import InputError
-from dentflow.yamlfile import read_yaml
+from dentflow.common.errors import InputError
+from dentflow.common.yamlfile import read_yaml
 
 ROOT = Path(workflow.basedir)
 

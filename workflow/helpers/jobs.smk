@@ -7,7 +7,7 @@ import time
 
 from snakemake.settings.types import DeploymentMethod
 
-from dentflow.digests import PACKAGE, code_digest
+from dentflow.common.digests import PACKAGE, code_digest
 
 STARTED = time.time()
 SCRIPTS = ROOT / "workflow" / "scripts"

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from dentflow.files import content_hash
+from dentflow.common.files import content_hash
 
 
 def model_of(wildcards):

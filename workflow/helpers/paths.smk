@@ -2,7 +2,7 @@
 
 import re
 
-from dentflow.paths import *
+from dentflow.common.paths import *
 
 def any_of(names):
     """A wildcard constraint, which matches nothing if there are no names."""

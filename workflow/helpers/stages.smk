@@ -10,7 +10,7 @@ A study's fits all enter at once: a cluster job whose group grew later would be 
 
 from functools import partial
 
-from dentflow.files import read_json
+from dentflow.common.files import read_json
 from dentflow.pipeline.runs import network_runs, scored_runs
 
 

@@ -7,8 +7,8 @@ from dentflow.cnn.device import choose_device
 from dentflow.cnn.network import Network
 from dentflow.cnn.settings import Augmentation, FixedViews
 from dentflow.cnn.sources import Bank
-from dentflow.digests import digest
-from dentflow.files import content_hash, read_json, write_json
+from dentflow.common.digests import digest
+from dentflow.common.files import content_hash, read_json, write_json
 from dentflow.images.store import PixelStore
 from dentflow.pipeline.job import run_job
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pandas as pd
 
 from dentflow.cohort.labels import labelled_samples
-from dentflow.files import write_json
+from dentflow.common.files import write_json
 from dentflow.pipeline.job import run_job
 from dentflow.pipeline.plan import write_fold_files
 from dentflow.splits.leakage import check_no_leakage

@@ -2,10 +2,10 @@ import os
 from pathlib import Path
 from typing import Any
 
+from dentflow.common.results import stored_settings
 from dentflow.model.saved import SavedModel
 from dentflow.pipeline.job import run_job
 from dentflow.pipeline.outputs import write_fold
-from dentflow.results import stored_settings
 from dentflow.studies.fold import Fold
 from dentflow.studies.fusion import FusionFitter
 from dentflow.studies.vectors import load_members

@@ -3,11 +3,11 @@ from typing import Any
 
 import pandas as pd
 
-from dentflow.files import read_json
+from dentflow.common.files import read_json
+from dentflow.common.results import stored_settings
 from dentflow.model.saved import SavedModel
 from dentflow.pipeline.job import run_job
 from dentflow.pipeline.outputs import write_fold
-from dentflow.results import stored_settings
 from dentflow.studies.columns import clinical_columns, radiomic_columns
 from dentflow.studies.fold import Fold
 from dentflow.studies.signature import SignatureFitter

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from dentflow.files import read_json
+from dentflow.common.files import read_json
+from dentflow.common.results import write_table
 from dentflow.pipeline.job import run_job
-from dentflow.results import write_table
 
 
 def read_part(path: Path, name: str) -> pd.DataFrame:

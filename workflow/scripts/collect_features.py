@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from dentflow.common.results import stored_settings, write_table
 from dentflow.pipeline.job import run_job
 from dentflow.radiomics.outcomes import join_features
-from dentflow.results import stored_settings, write_table
 
 
 def main(parts: list[Path], features: Path) -> None:

@@ -3,10 +3,10 @@ from pathlib import Path
 import pandas as pd
 
 from dentflow.cohort.labels import labelled_samples
+from dentflow.common.results import write_table
 from dentflow.evaluation.headline import mark_headline
 from dentflow.evaluation.predictions import join_labels
 from dentflow.pipeline.job import run_job
-from dentflow.results import write_table
 
 
 def main(

@@ -7,7 +7,7 @@ from dentflow.cnn.device import choose_device
 from dentflow.cnn.network import Network
 from dentflow.cnn.score import describe_images
 from dentflow.cnn.settings import Augmentation, FixedViews
-from dentflow.files import read_json
+from dentflow.common.files import read_json
 from dentflow.pipeline.job import run_job
 from dentflow.studies.fold import Fold
 

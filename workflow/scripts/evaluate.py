@@ -4,11 +4,11 @@ from typing import Any
 import pandas as pd
 
 from dentflow.cohort.labels import labelled_samples
+from dentflow.common.results import write_table
 from dentflow.evaluation.predictions import of_method
 from dentflow.evaluation.subgroups import subgroup_metrics
 from dentflow.evaluation.summary import Evaluation
 from dentflow.pipeline.job import run_job
-from dentflow.results import write_table
 
 
 def main(

@@ -1,11 +1,11 @@
 from pathlib import Path
 
 from dentflow.cohort.measure import extract_cases
-from dentflow.errors import refuse
-from dentflow.files import read_json
+from dentflow.common.errors import refuse
+from dentflow.common.files import read_json
+from dentflow.common.results import write_table
 from dentflow.pipeline.job import run_job
 from dentflow.radiomics.recipe import Recipe
-from dentflow.results import write_table
 
 
 def main(listing: Path, features: Path, perturbed: bool, threads: int) -> None:

@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from dentflow.cohort.ingest import ingest_cohort
+from dentflow.common.files import content_hash, write_json
+from dentflow.common.results import write_table
 from dentflow.config.cohorts import Cohort
-from dentflow.files import content_hash, write_json
 from dentflow.pipeline.job import run_job
 from dentflow.pipeline.shards import write_shards
-from dentflow.results import write_table
 
 
 def main(

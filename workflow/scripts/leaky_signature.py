@@ -3,8 +3,8 @@ from typing import Any
 
 import pandas as pd
 
+from dentflow.common.results import write_table
 from dentflow.pipeline.job import run_job
-from dentflow.results import write_table
 from dentflow.studies.columns import radiomic_columns
 from dentflow.studies.fold import Fold
 from dentflow.studies.leaky import leaky_predictions

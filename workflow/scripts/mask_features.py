@@ -5,13 +5,13 @@ from typing import Any
 import pandas as pd
 
 from dentflow.cnn.described import Described
+from dentflow.common.console import progress
+from dentflow.common.paths import NATIVE
+from dentflow.common.results import write_table
 from dentflow.config.cohorts import Radiomics
-from dentflow.console import progress
 from dentflow.images.store import PixelStore
-from dentflow.paths import NATIVE
 from dentflow.pipeline.job import run_job
 from dentflow.radiomics.recipe import make_recipe
-from dentflow.results import write_table
 from dentflow.studies.fold import Fold
 from dentflow.studies.masks import CLASSES, mask_features
 

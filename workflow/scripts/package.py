@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from dentflow.files import atomic_folder
+from dentflow.common.files import atomic_folder
 from dentflow.model.package import package_model
 from dentflow.pipeline.job import run_job
 from dentflow.report.results import StudyResults

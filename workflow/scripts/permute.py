@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from dentflow.cohort.labels import labelled_samples
-from dentflow.files import write_json
+from dentflow.common.files import write_json
 from dentflow.pipeline.job import run_job
 from dentflow.studies.fold import Fold
 from dentflow.studies.permutation import permutation_aucs

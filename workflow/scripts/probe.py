@@ -3,10 +3,10 @@ from pathlib import Path
 import pandas as pd
 
 from dentflow.cohort.labels import labelled_samples
+from dentflow.common.results import write_table
 from dentflow.evaluation.predictions import join_labels, of_method
 from dentflow.evaluation.probe import probe_table
 from dentflow.pipeline.job import run_job
-from dentflow.results import write_table
 from dentflow.splits.protocols import PROBE
 
 

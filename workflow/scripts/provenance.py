@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Any
 
-from dentflow.files import write_json
+from dentflow.common.files import write_json
 from dentflow.pipeline.job import run_job
 from dentflow.pipeline.provenance import provenance
 

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from dentflow.files import atomic_folder
+from dentflow.common.files import atomic_folder
 from dentflow.pipeline.job import run_job
 from dentflow.report.paper import write_paper
 from dentflow.report.results import StudyResults

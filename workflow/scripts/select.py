@@ -3,7 +3,7 @@ from typing import Any
 
 import pandas as pd
 
-from dentflow.files import write_json
+from dentflow.common.files import write_json
 from dentflow.pipeline.job import run_job
 from dentflow.studies.columns import radiomic_columns
 from dentflow.studies.fold import Fold

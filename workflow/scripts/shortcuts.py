@@ -3,9 +3,9 @@ from pathlib import Path
 import pandas as pd
 
 from dentflow.cohort.labels import labelled_samples
+from dentflow.common.results import write_table
 from dentflow.evaluation.shortcuts import shortcut_scores
 from dentflow.pipeline.job import run_job
-from dentflow.results import write_table
 
 
 def main(

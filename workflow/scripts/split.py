@@ -2,9 +2,9 @@ from pathlib import Path
 from typing import Any
 
 from dentflow.cohort.labels import labelled_samples
-from dentflow.files import write_json
+from dentflow.common.files import write_json
+from dentflow.common.results import write_table
 from dentflow.pipeline.job import run_job
-from dentflow.results import write_table
 from dentflow.splits.assignments import Assignments
 from dentflow.splits.protocols import SplitSettings, make_splits
 

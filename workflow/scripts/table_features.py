@@ -2,9 +2,9 @@ from pathlib import Path
 from typing import Any
 
 from dentflow.cohort.features import read_feature_table
+from dentflow.common.results import write_table
 from dentflow.config.cohorts import Cohort
 from dentflow.pipeline.job import run_job
-from dentflow.results import write_table
 
 
 def main(source: Path, features: Path, cohort: dict[str, Any]) -> None:

@@ -7,8 +7,8 @@ from dentflow.cnn.network import Network
 from dentflow.cnn.resume import Resume
 from dentflow.cnn.settings import NetworkSettings
 from dentflow.cnn.train import Examples, train_network
-from dentflow.digests import digest
-from dentflow.files import content_hash, read_json, write_json
+from dentflow.common.digests import digest
+from dentflow.common.files import content_hash, read_json, write_json
 from dentflow.pipeline.job import run_job
 
 

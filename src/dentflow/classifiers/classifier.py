@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from dentflow.arrays import load_parts, save_parts
 from dentflow.classifiers.models import MODEL_TYPES, Model
 from dentflow.classifiers.preparation import Preparation
+from dentflow.common.arrays import load_parts, save_parts
 from dentflow.evaluation.areas import auc
 
 SHAP_COLUMNS = ["sample_id", "class", "feature", "value", "shap", "base", "unit"]

@@ -11,8 +11,8 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import nn
 
-from dentflow.errors import InputError, check_format, refuse
-from dentflow.files import atomic
+from dentflow.common.errors import InputError, check_format, refuse
+from dentflow.common.files import atomic
 
 FORMAT_VERSION = 1
 XRV_PREFIX = "xrv:"

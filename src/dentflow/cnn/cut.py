@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from dentflow.cnn.norms import folded, watched_pairs
-from dentflow.errors import InputError
+from dentflow.common.errors import InputError
 
 
 def cut_model(model: Any, unfreeze: str, example: torch.Tensor) -> tuple[nn.Module, nn.Module]:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from dentflow.common.files import atomic
 from dentflow.evaluation.confusion import POSITIVE
-from dentflow.files import atomic
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import os
 
 import torch
 
-from dentflow.errors import InputError
+from dentflow.common.errors import InputError
 
 
 def choose_device(require_gpu: bool = False, threads: int = 1) -> torch.device:

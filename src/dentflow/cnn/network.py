@@ -10,7 +10,7 @@ from dentflow.cnn.backbone import Backbone, Weights, load_weights, save_weights
 from dentflow.cnn.cut import cut_model
 from dentflow.cnn.device import has_bfloat16, mixed_precision
 from dentflow.cnn.head import Head
-from dentflow.errors import InputError
+from dentflow.common.errors import InputError
 
 _HEAD_PREFIX = "dentflow_head."
 _HALF_MAX = torch.finfo(torch.float16).max

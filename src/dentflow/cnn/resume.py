@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from dentflow.files import atomic
+from dentflow.common.files import atomic
 
 
 @dataclass(frozen=True)

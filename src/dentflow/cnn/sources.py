@@ -14,8 +14,8 @@ import torch
 from dentflow.cnn.augment import render_views
 from dentflow.cnn.network import Network
 from dentflow.cnn.settings import PLAIN_VIEW, Augmentation
-from dentflow.console import progress
-from dentflow.files import atomic
+from dentflow.common.console import progress
+from dentflow.common.files import atomic
 from dentflow.images.store import HeldPixels, PixelStore
 
 Item = TypeVar("Item")

@@ -15,7 +15,7 @@ from torch.nn import functional
 from dentflow.cnn.resume import Resume
 from dentflow.cnn.settings import PLAIN_VIEW, Training
 from dentflow.cnn.sources import Stream, batches
-from dentflow.errors import InputError
+from dentflow.common.errors import InputError
 from dentflow.evaluation.confusion import confusion, macro_f1
 
 log = logging.getLogger(__name__)

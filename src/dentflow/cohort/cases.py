@@ -11,9 +11,9 @@ import SimpleITK as sitk
 from dentflow.cohort.columns import Listing
 from dentflow.cohort.index import Facts, inspect_all, remove_all_but
 from dentflow.cohort.manifest import mask_columns, mask_problems
-from dentflow.digests import code_digest, digest
-from dentflow.errors import InputError, refuse
-from dentflow.files import atomic, file_stamp
+from dentflow.common.digests import code_digest, digest
+from dentflow.common.errors import InputError, refuse
+from dentflow.common.files import atomic, file_stamp
 from dentflow.images.formats import parts_of
 from dentflow.images.masks import read_regions
 from dentflow.images.outline import outline_picture

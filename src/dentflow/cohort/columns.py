@@ -8,9 +8,9 @@ from pathlib import Path
 import pandas as pd
 
 from dentflow.cohort.numbers import BLANKS, parse_numbers
-from dentflow.errors import InputError, quoted
-from dentflow.layout import CLINICAL_PREFIX, Layout
-from dentflow.tables import column_key, find_column, plain, read_user_table
+from dentflow.common.errors import InputError, quoted
+from dentflow.common.layout import CLINICAL_PREFIX, Layout
+from dentflow.common.tables import column_key, find_column, plain, read_user_table
 
 IDENTITY = ("patient_id", "label", "center", "fold", "sample_id")
 DESCRIPTION = ("synthetic", "sex", "age")

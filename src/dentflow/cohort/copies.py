@@ -9,9 +9,10 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from dentflow.console import progress
-from dentflow.digests import code_digest
-from dentflow.files import atomic, read_json, write_json
+from dentflow.common.console import progress
+from dentflow.common.digests import code_digest
+from dentflow.common.files import atomic, read_json, write_json
+from dentflow.common.paths import THUMBNAIL
 from dentflow.images.keypoints import (
     MIRRORED,
     Keypoints,
@@ -21,7 +22,6 @@ from dentflow.images.keypoints import (
     unit_descriptors,
 )
 from dentflow.images.store import PixelStore
-from dentflow.paths import THUMBNAIL
 
 LEAST_AGREEMENT = 0.55
 _VOTERS = 100  # keypoints of each image

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dentflow.cohort.index import Facts, inspect_all, remove_all_but
-from dentflow.digests import code_digest
-from dentflow.files import file_stamp
+from dentflow.common.digests import code_digest
+from dentflow.common.files import file_stamp
+from dentflow.common.paths import THUMBNAIL
 from dentflow.images.fingerprint import fingerprint
 from dentflow.images.radiograph import read_radiograph
 from dentflow.images.store import PixelStore, content_key
-from dentflow.paths import THUMBNAIL
 
 
 def decode_images(

@@ -9,10 +9,10 @@ import pandas as pd
 
 from dentflow.cohort.columns import Listing, name_samples, not_numbers, read_listing
 from dentflow.cohort.numbers import parse_numbers
-from dentflow.digests import digest
-from dentflow.errors import quoted
-from dentflow.layout import Layout
-from dentflow.tables import column_key
+from dentflow.common.digests import digest
+from dentflow.common.errors import quoted
+from dentflow.common.layout import Layout
+from dentflow.common.tables import column_key
 
 _DIAGNOSTICS = re.compile(r"(^|_)diagnostics_")
 _ID_NAME = re.compile(

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
 
-from dentflow.errors import quoted
+from dentflow.common.errors import quoted
 
 _SIDE = ["sample_id", "patient_id", "label", "image", "key"]
 _LARGE_GROUP_SHARE, _LARGE_GROUP_PATIENTS = 0.1, 20

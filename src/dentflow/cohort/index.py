@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from dentflow.console import progress
-from dentflow.errors import InputError
-from dentflow.files import read_json, write_json
+from dentflow.common.console import progress
+from dentflow.common.errors import InputError
+from dentflow.common.files import read_json, write_json
 
 Facts = dict[str, Any]
 

@@ -13,11 +13,11 @@ from dentflow.cohort.decode import decode_images
 from dentflow.cohort.features import label_copies, read_feature_table
 from dentflow.cohort.groups import duplicate_pairs, group_patients
 from dentflow.cohort.manifest import mask_problems, read_manifest
+from dentflow.common.errors import refuse
+from dentflow.common.layout import CLINICAL_PREFIX
+from dentflow.common.paths import OVERLAYS_FOLDER, PIXELS_FOLDER
 from dentflow.config.cohorts import Cohort
-from dentflow.errors import refuse
 from dentflow.images.formats import is_volume
-from dentflow.layout import CLINICAL_PREFIX
-from dentflow.paths import OVERLAYS_FOLDER, PIXELS_FOLDER
 from dentflow.radiomics.recipe import Recipe, make_recipe, with_common_spacing
 
 _LEADING_COLUMNS = ["sample_id", "image", "patient_id", "group", "label", "center"]

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from dentflow.errors import InputError, quoted
+from dentflow.common.errors import InputError, quoted
+from dentflow.common.tables import plain
 from dentflow.evaluation.task import Task
-from dentflow.tables import plain
 
 
 def labelled_samples(samples: Path, positive: str | None) -> tuple[pd.DataFrame, Task]:

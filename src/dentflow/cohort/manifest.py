@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from dentflow.cohort.columns import Listing, name_samples, read_listing
-from dentflow.layout import Layout
-from dentflow.tables import column_key
+from dentflow.common.layout import Layout
+from dentflow.common.tables import column_key
 
 _MASK = "mask"
 

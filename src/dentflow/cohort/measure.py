@@ -11,10 +11,10 @@ import pandas as pd
 import SimpleITK as sitk
 
 from dentflow.cohort.cases import open_case, threads_that_fit
-from dentflow.console import progress
-from dentflow.digests import code_digest, digest
-from dentflow.errors import InputError
-from dentflow.files import read_json, write_json
+from dentflow.common.console import progress
+from dentflow.common.digests import code_digest, digest
+from dentflow.common.errors import InputError
+from dentflow.common.files import read_json, write_json
 from dentflow.images.volume import with_pixels
 from dentflow.radiomics.api import extract
 from dentflow.radiomics.perturb import PERTURBATIONS, perturb

@@ -8,10 +8,10 @@ import pandas as pd
 
 from dentflow.cohort.ingest import Ingested, ingest_cohort
 from dentflow.cohort.labels import study_labels
+from dentflow.common.errors import InputError
+from dentflow.common.paths import ASSIGNMENTS, COHORT
 from dentflow.config.networks import Model
 from dentflow.config.root import Config
-from dentflow.errors import InputError
-from dentflow.paths import ASSIGNMENTS, COHORT
 from dentflow.phantoms.cohorts import WRITERS
 from dentflow.pipeline.runs import network_runs, scored_runs
 from dentflow.splits.assignments import Assignments

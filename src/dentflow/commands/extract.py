@@ -9,11 +9,11 @@ import pandas as pd
 from dentflow.cohort.cases import checked_cases
 from dentflow.cohort.manifest import read_manifest
 from dentflow.cohort.measure import extract_cases
+from dentflow.common.errors import InputError, refuse
+from dentflow.common.results import write_csv, write_table
 from dentflow.config.cohorts import Cohort
-from dentflow.errors import InputError, refuse
 from dentflow.radiomics.outcomes import join_features, outcome_notes
 from dentflow.radiomics.recipe import make_recipe, with_common_spacing
-from dentflow.results import write_csv, write_table
 from dentflow.selection.stability import feature_iccs
 from dentflow.studies.columns import radiomic_columns
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from dentflow.errors import InputError, refuse
-from dentflow.files import write_text
+from dentflow.common.errors import InputError, refuse
+from dentflow.common.files import write_text
+from dentflow.common.results import write_csv
 from dentflow.images.formats import find_radiographs, is_dicom
 from dentflow.pipeline.bundle import ROOT
-from dentflow.results import write_csv
 
 CONFIG, MANIFEST = "study.yaml", "manifest.csv"
 _PROFILE = Path("slurm") / "config.yaml"

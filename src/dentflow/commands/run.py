@@ -4,8 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from dentflow.common.paths import DAG_REPORT, INDEX
 from dentflow.config import load_config
-from dentflow.paths import DAG_REPORT, INDEX
 from dentflow.pipeline.bundle import ROOT
 
 

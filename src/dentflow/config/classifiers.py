@@ -5,8 +5,8 @@ from typing import Annotated, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
 
 from dentflow.classifiers.learners import LEARNERS, Grid
+from dentflow.common.errors import quoted
 from dentflow.config.study import Study
-from dentflow.errors import quoted
 
 Values = Annotated[list[NonNegativeInt | NonNegativeFloat | None], Field(min_length=1)]
 _WHOLE_NUMBERS = {"trees", "depth"}

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 
+from dentflow.common.layout import Layout
 from dentflow.config.base import Name, Section, Seed, UserPath
-from dentflow.layout import Layout
 
 VoxelSize = Annotated[list[PositiveFloat], Field(min_length=3, max_length=3)]
 

@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from dentflow.common.errors import refuse
+from dentflow.common.yamlfile import read_yaml
 from dentflow.config.root import Config
 from dentflow.config.schema import keys_at
-from dentflow.errors import refuse
-from dentflow.yamlfile import read_yaml
 
 Parsed = TypeVar("Parsed", bound=BaseModel)
 

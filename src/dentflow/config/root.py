@@ -5,13 +5,13 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from dentflow.common.errors import quoted
+from dentflow.common.paths import NATIVE, RESERVED_NAMES
 from dentflow.config.base import Name, Section, Seed, UserPath
 from dentflow.config.cohorts import Cohort
 from dentflow.config.fusion import Fusion
 from dentflow.config.networks import Benchmark
 from dentflow.config.signature import Signature
-from dentflow.errors import quoted
-from dentflow.paths import NATIVE, RESERVED_NAMES
 
 AnyStudy = Annotated[Benchmark | Fusion | Signature, Field(discriminator="kind")]
 

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import SimpleITK as sitk
 
-from dentflow.errors import InputError
+from dentflow.common.errors import InputError
 from dentflow.images.volume import as_3d
 
 _SAME_GRID_VOXELS = 0.01

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import SimpleITK as sitk
 
-from dentflow.errors import InputError, quoted
+from dentflow.common.errors import InputError, quoted
+from dentflow.common.tables import plain
 from dentflow.images.geometry import align_mask
 from dentflow.images.volume import read_scan, with_pixels
-from dentflow.tables import plain
 
 WHOLE_MASK = ""  # the name of the region when a mask has just one
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from dentflow.errors import InputError
+from dentflow.common.errors import InputError
 from dentflow.images.formats import is_dicom
 
 MAX_PIXELS = 80_000_000

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from dentflow.files import atomic
-from dentflow.paths import THUMBNAIL
+from dentflow.common.files import atomic
+from dentflow.common.paths import THUMBNAIL
 
 SCALING_RULE = (
     "each image is scaled from its own 0.1st to its 99.9th percentile, and resized to a square"

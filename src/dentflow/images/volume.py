@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import SimpleITK as sitk
 
-from dentflow.errors import InputError, quoted
+from dentflow.common.errors import InputError, quoted
 from dentflow.images.formats import is_volume
 from dentflow.images.radiograph import read_radiograph
 

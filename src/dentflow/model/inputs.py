@@ -8,10 +8,10 @@ import pandas as pd
 
 from dentflow.cohort.columns import Listing
 from dentflow.cohort.manifest import read_manifest
-from dentflow.errors import InputError, quoted
+from dentflow.common.errors import InputError, quoted
+from dentflow.common.layout import Layout
+from dentflow.common.tables import TABLE_SUFFIXES, plain
 from dentflow.images.formats import find_radiographs
-from dentflow.layout import Layout
-from dentflow.tables import TABLE_SUFFIXES, plain
 
 
 def is_table(path: Path) -> bool:

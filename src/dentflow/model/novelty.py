@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from dentflow.arrays import load_parts, save_parts
+from dentflow.common.arrays import load_parts, save_parts
 
 _MOST_COMPONENTS = 32
 _CASES_PER_COMPONENT = 10

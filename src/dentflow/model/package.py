@@ -9,10 +9,10 @@ import pandas as pd
 
 from dentflow.classifiers.classifier import Classifier
 from dentflow.cnn.described import Described
-from dentflow.files import write_text
+from dentflow.common.files import write_text
+from dentflow.common.paths import FEATURES
 from dentflow.model.novelty import Novelty
 from dentflow.model.saved import CLASSIFIER_FILE, NOVELTY_FILE, SavedModel
-from dentflow.paths import FEATURES
 from dentflow.report.alarms import alarms
 from dentflow.report.findings import plain_result
 from dentflow.report.methods import methods_text

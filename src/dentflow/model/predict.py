@@ -5,18 +5,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from dentflow.errors import InputError, refuse
+from dentflow.common.errors import InputError, refuse
+from dentflow.common.layout import Layout
+from dentflow.common.results import write_csv
 from dentflow.evaluation.calibration import Calibration
 from dentflow.evaluation.predictions import prediction_rows
 from dentflow.evaluation.task import Task
-from dentflow.layout import Layout
 from dentflow.model.inputs import list_images, with_model_labels
 from dentflow.model.novelty import Novelty
 from dentflow.model.saved import NOVELTY_FILE, SavedModel
 from dentflow.model.scored import Scored
 from dentflow.report.page import Case, Page
 from dentflow.report.waterfall import waterfall
-from dentflow.results import write_csv
 
 _FLAGS = {
     "unlike_training": "It is unlike the training data, so do not trust its probability.",

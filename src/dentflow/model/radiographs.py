@@ -17,8 +17,8 @@ from dentflow.cnn.score import describe_images
 from dentflow.cnn.settings import Augmentation, FixedViews
 from dentflow.cnn.sources import Stream, batches
 from dentflow.cohort.columns import Listing
-from dentflow.console import progress
-from dentflow.errors import InputError, refuse
+from dentflow.common.console import progress
+from dentflow.common.errors import InputError, refuse
 from dentflow.images.fingerprint import are_among, fingerprint
 from dentflow.images.radiograph import read_radiograph
 from dentflow.images.store import HeldPixels, content_key, thumbnail

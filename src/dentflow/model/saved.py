@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from dentflow.errors import InputError, check_format
-from dentflow.files import read_json, write_json
+from dentflow.common.errors import InputError, check_format
+from dentflow.common.files import read_json, write_json
 
 FORMAT_VERSION = 1
 MODEL_FILE = "model.json"

@@ -13,8 +13,9 @@ from dentflow.cohort.features import name_rows
 from dentflow.cohort.manifest import read_manifest
 from dentflow.cohort.measure import extract_cases
 from dentflow.cohort.numbers import parse_numbers
-from dentflow.errors import InputError, quoted, refuse
-from dentflow.layout import CLINICAL_PREFIX, Layout
+from dentflow.common.errors import InputError, quoted, refuse
+from dentflow.common.layout import CLINICAL_PREFIX, Layout
+from dentflow.common.tables import column_key, plain
 from dentflow.model.inputs import is_table, with_model_labels
 from dentflow.model.saved import CLASSIFIER_FILE, SavedModel
 from dentflow.model.scored import Scored
@@ -22,7 +23,6 @@ from dentflow.radiomics.outcomes import join_features, outcome_notes
 from dentflow.radiomics.recipe import Recipe
 from dentflow.report.page import data_address
 from dentflow.studies.columns import clinical_columns
-from dentflow.tables import column_key, plain
 
 
 def score_signature(

@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from dentflow.cohort.groups import join_patients
+from dentflow.common.results import write_csv, write_table
 from dentflow.evaluation.predictions import join_labels
 from dentflow.evaluation.subgroups import subgroup_metrics
 from dentflow.evaluation.summary import Evaluation
@@ -14,7 +15,6 @@ from dentflow.report.findings import plain_result
 from dentflow.report.page import Page
 from dentflow.report.performance import classes_section, scores_section
 from dentflow.report.results import Results
-from dentflow.results import write_csv, write_table
 
 _PROTOCOL = "external"
 _METHOD = {"model": "the model", "arm": "saved", "variant": "saved"}

@@ -7,8 +7,8 @@ import pandas as pd
 import SimpleITK as sitk
 from scipy.ndimage import gaussian_filter
 
-from dentflow.files import atomic
-from dentflow.results import write_csv
+from dentflow.common.files import atomic
+from dentflow.common.results import write_csv
 
 MAXILLA, MANDIBLE = 1, 2
 _EXTENT_MM = (60, 80, 90)

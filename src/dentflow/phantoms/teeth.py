@@ -8,8 +8,8 @@ import pandas as pd
 from PIL import Image
 from scipy.ndimage import gaussian_filter, zoom
 
-from dentflow.files import atomic
-from dentflow.results import write_csv
+from dentflow.common.files import atomic
+from dentflow.common.results import write_csv
 
 CLASS_SHARES = {"Healthy": 0.33, "Caries": 0.2, "Crowned": 0.19, "Root Canal": 0.28}
 

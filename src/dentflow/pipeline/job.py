@@ -14,8 +14,8 @@ from typing import Any
 
 import psutil
 
-from dentflow.console import run_plainly
-from dentflow.files import write_json
+from dentflow.common.console import run_plainly
+from dentflow.common.files import write_json
 
 _PACKAGES = (
     *("dentflow", "numpy", "pandas", "scipy", "PIL", "pydicom", "cv2", "SimpleITK", "numba"),

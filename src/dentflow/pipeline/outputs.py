@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from dentflow.files import write_json
+from dentflow.common.files import write_json
+from dentflow.common.results import write_table
 from dentflow.model.saved import CLASSIFIER_FILE, SavedModel
-from dentflow.results import write_table
 from dentflow.splits.looks import record_look
 from dentflow.studies.fitted import Fitted
 from dentflow.studies.fold import Fold

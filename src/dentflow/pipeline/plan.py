@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from dentflow.files import update_json
-from dentflow.paths import slug
+from dentflow.common.files import update_json
+from dentflow.common.paths import slug
 
 
 def write_fold_files(

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from dentflow import __version__
-from dentflow.files import content_hash, read_json
-from dentflow.results import stored_settings
+from dentflow.common.files import content_hash, read_json
+from dentflow.common.results import stored_settings
 
 FORMAT_VERSION = 1
 

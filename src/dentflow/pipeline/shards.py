@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from dentflow.cohort.cases import case_files
-from dentflow.files import update_json
+from dentflow.common.files import update_json
 
 _VOXELS_PER_SHARD = 500_000_000
 _CASES_PER_SHARD = 250

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import SimpleITK as sitk
 
-from dentflow.errors import InputError, quoted
+from dentflow.common.errors import InputError, quoted
 from dentflow.images.volume import as_3d
 from dentflow.radiomics.filters import derived_images
 from dentflow.radiomics.firstorder import distinct_values, first_order

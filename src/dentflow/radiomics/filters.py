@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import SimpleITK as sitk
 
-from dentflow.errors import InputError
+from dentflow.common.errors import InputError
 from dentflow.radiomics.parameters import Settings
 
 Named = Iterator[tuple[str, np.ndarray]]

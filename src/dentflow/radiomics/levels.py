@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 from numba import njit
 
-from dentflow.errors import InputError
+from dentflow.common.errors import InputError
 from dentflow.radiomics.region import Region
 
 MAX_LEVEL = 65_000

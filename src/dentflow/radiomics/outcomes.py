@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from dentflow.errors import quoted
+from dentflow.common.errors import quoted
 
 _OUTCOME = r"^diagnostics_.*outcome$"
 

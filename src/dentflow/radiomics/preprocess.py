@@ -3,7 +3,7 @@
 import numpy as np
 import SimpleITK as sitk
 
-from dentflow.errors import InputError
+from dentflow.common.errors import InputError
 from dentflow.images.volume import as_3d, check_voxels, with_pixels
 from dentflow.radiomics.parameters import Settings
 from dentflow.radiomics.region import bounding_box

@@ -7,10 +7,10 @@ from typing import Any, Literal
 
 import numpy as np
 
+from dentflow.common.errors import InputError
+from dentflow.common.yamlfile import read_yaml
 from dentflow.config.cohorts import Radiomics
-from dentflow.errors import InputError
 from dentflow.radiomics.parameters import parse_parameters, with_defaults
-from dentflow.yamlfile import read_yaml
 
 DEFAULT_BINS = 32
 _SAME_SPACING = 1e-3

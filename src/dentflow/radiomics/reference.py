@@ -4,7 +4,7 @@ import logging
 
 import SimpleITK as sitk
 
-from dentflow.errors import InputError
+from dentflow.common.errors import InputError
 from dentflow.images.volume import as_3d
 from dentflow.radiomics.parameters import CLASSES, RawParameters
 from dentflow.radiomics.region import Region

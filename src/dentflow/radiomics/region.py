@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from dentflow.errors import InputError
+from dentflow.common.errors import InputError
 
 Box = tuple[slice, ...]
 

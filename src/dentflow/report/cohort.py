@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from dentflow.common.paths import DUPLICATES, FEATURES, PIXELS, THUMBNAIL
 from dentflow.images.store import PixelStore
-from dentflow.paths import DUPLICATES, FEATURES, PIXELS, THUMBNAIL
 from dentflow.radiomics.outcomes import outcome_notes
 from dentflow.report.page import Case, Page
 from dentflow.report.pictures import picture_address

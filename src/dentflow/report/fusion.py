@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from dentflow.common.paths import MASKED
 from dentflow.evaluation.metrics import METRIC_NAMES
-from dentflow.paths import MASKED
 from dentflow.report.canvas import COLOURS, GREY, canvas
 from dentflow.report.gallery import Maps, pick_cases, with_confidence
 from dentflow.report.networks import network_pixels

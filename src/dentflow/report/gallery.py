@@ -5,8 +5,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from dentflow.cnn.described import Described
+from dentflow.common.paths import DESCRIBED
 from dentflow.images.store import PixelStore
-from dentflow.paths import DESCRIBED
 from dentflow.report.canvas import canvas, wrapped
 from dentflow.report.pictures import overlay
 from dentflow.report.results import StudyResults

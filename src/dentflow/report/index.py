@@ -1,6 +1,6 @@
 """The one page over all studies."""
 
-from dentflow.paths import REPORT
+from dentflow.common.paths import REPORT
 from dentflow.report.alarms import alarms
 from dentflow.report.findings import opening
 from dentflow.report.page import Page

@@ -2,15 +2,15 @@
 
 import pandas as pd
 
+from dentflow.common.paths import FEATURES, MASKED
+from dentflow.common.results import stored_settings
 from dentflow.config.networks import Model
 from dentflow.evaluation.metrics import METRIC_NAMES
 from dentflow.images.store import SCALING_RULE
-from dentflow.paths import FEATURES, MASKED
 from dentflow.radiomics.recipe import Recipe
 from dentflow.report.page import Page
 from dentflow.report.results import StudyResults
 from dentflow.report.words import cases, listed
-from dentflow.results import stored_settings
 
 Topics = dict[str, str]
 

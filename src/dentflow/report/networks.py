@@ -4,8 +4,8 @@ from dataclasses import asdict
 
 import pandas as pd
 
+from dentflow.common.paths import PIXELS
 from dentflow.images.store import PixelStore
-from dentflow.paths import PIXELS
 from dentflow.report.figures import learning_curves
 from dentflow.report.gallery import Maps, gallery
 from dentflow.report.page import Page

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader
 
-from dentflow.files import write_text
+from dentflow.common.files import write_text
 
 if TYPE_CHECKING:  # `predict` draws no figure, and starts sooner without it
     from matplotlib.figure import Figure

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from dentflow.files import write_text
+from dentflow.common.files import write_text
+from dentflow.common.results import write_csv
+from dentflow.common.yamlfile import read_yaml
 from dentflow.report.findings import gain_answers, plain_result
 from dentflow.report.methods import method_topics, methods_text
 from dentflow.report.page import Page
 from dentflow.report.results import StudyResults
-from dentflow.results import write_csv
-from dentflow.yamlfile import read_yaml
 
 _PRINT_DPI = 300
 

@@ -9,13 +9,13 @@ from typing import Any
 import pandas as pd
 
 from dentflow.cohort.labels import labelled_samples
+from dentflow.common.files import read_json
+from dentflow.common.paths import INGESTED, LOOKS, PROVENANCE, SAMPLES, SPLIT_NOTES, slug
 from dentflow.config.cohorts import Cohort
 from dentflow.config.root import Config
 from dentflow.evaluation.metrics import OVERALL
 from dentflow.evaluation.predictions import METHOD
 from dentflow.evaluation.task import Task
-from dentflow.files import read_json
-from dentflow.paths import INGESTED, LOOKS, PROVENANCE, SAMPLES, SPLIT_NOTES, slug
 from dentflow.report.words import method_name
 from dentflow.splits.looks import read_looks
 
@@ -92,7 +92,7 @@ class StudyResults(Results):
         return cls(folder, task, protocol, lead, study, cohort, samples, provenance)
 
     def path(self, pattern: str, **parts: object) -> Path:
-        """One of `dentflow.paths`, for this study and its cohort."""
+        """One of `dentflow.common.paths`, for this study and its cohort."""
         own = {"study": self.folder.name, "cohort": self.study.cohort}
         return self.folder.parent / pattern.format(**own, **parts)
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from dentflow.common.layout import CLINICAL_PREFIX
+from dentflow.common.paths import FEATURES, OVERLAYS
 from dentflow.evaluation.decision import standardised_net_benefit
 from dentflow.evaluation.table_one import table_one
-from dentflow.layout import CLINICAL_PREFIX
-from dentflow.paths import FEATURES, OVERLAYS
 from dentflow.report.canvas import GREY, canvas, wrapped
 from dentflow.report.page import Case, Page, data_address
 from dentflow.report.results import StudyResults

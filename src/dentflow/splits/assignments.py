@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from dentflow.errors import InputError, check_format, quoted
-from dentflow.files import read_json, update_json
+from dentflow.common.errors import InputError, check_format, quoted
+from dentflow.common.files import read_json, update_json
 from dentflow.splits.balance import class_counts, place_groups
 
 FORMAT_VERSION = 1

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from dentflow.errors import quoted, refuse
+from dentflow.common.errors import quoted, refuse
 from dentflow.splits.protocols import PROBE
 
 _UNITS = {"patient_id": "patient", "group": "group", "key": "picture"}

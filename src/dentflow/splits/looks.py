@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from dentflow.files import read_json, write_json
+from dentflow.common.files import read_json, write_json
 
 
 def record_look(folder: Path, run: dict[str, Any]) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from dentflow.errors import InputError, quoted, refuse
+from dentflow.common.errors import InputError, quoted, refuse
 from dentflow.splits.assignments import Assignments
 from dentflow.splits.balance import stratified_folds
 

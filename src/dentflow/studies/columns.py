@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from dentflow.layout import CLINICAL_PREFIX
+from dentflow.common.layout import CLINICAL_PREFIX
 
 
 def radiomic_columns(features: pd.DataFrame) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from dentflow.files import read_json
+from dentflow.common.files import read_json
 
 
 @dataclass(frozen=True)

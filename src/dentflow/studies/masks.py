@@ -5,7 +5,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from dentflow.errors import InputError
+from dentflow.common.errors import InputError
 from dentflow.radiomics.api import extract
 from dentflow.radiomics.recipe import Recipe
 from dentflow.radiomics.region import UnusableMask

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from dentflow.classifiers.preparation import Preparation
-from dentflow.errors import InputError
+from dentflow.common.errors import InputError
 from dentflow.selection import BootstrapSelector
 from dentflow.selection.stability import feature_iccs
 from dentflow.splits.balance import stratified_folds

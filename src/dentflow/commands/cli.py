@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from dentflow.console import run_plainly
-from dentflow.errors import InputError
+from dentflow.common.console import run_plainly
+from dentflow.common.errors import InputError
 
 app = typer.Typer(
     add_completion=False,

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dentflow.files import atomic
+from dentflow.common.files import atomic
 
 FORMAT_VERSION = 1
 # A spreadsheet would run these as formulas. A number with a sign is harmless.

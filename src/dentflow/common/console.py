@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
-from dentflow.errors import InputError
+from dentflow.common.errors import InputError
 
 Item = TypeVar("Item")
 

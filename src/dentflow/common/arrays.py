@@ -10,8 +10,8 @@ import numpy as np
 from safetensors import safe_open
 from safetensors.numpy import save_file
 
-from dentflow.errors import check_format
-from dentflow.files import atomic
+from dentflow.common.errors import check_format
+from dentflow.common.files import atomic
 
 FORMAT_VERSION = 1
 

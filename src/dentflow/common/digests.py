@@ -7,10 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-PACKAGE = Path(__file__).parent
+PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^\s*from dentflow\.([\w.]+) import", re.MULTILINE)
 # Changes to these cannot change a result.
-_PLUMBING = {"console", "errors", "files", "paths", "pipeline.job"}
+_PLUMBING = {"common.console", "common.errors", "common.files", "common.paths", "pipeline.job"}
 
 
 def digest(value: Any) -> str:

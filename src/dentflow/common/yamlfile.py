@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from dentflow.errors import InputError
+from dentflow.common.errors import InputError
 
 
 class _NoRepeatedKeys(yaml.SafeLoader):

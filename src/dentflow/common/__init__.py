@@ -1,0 +1,1 @@
+"""Small tools that every stage shares. Nothing here imports a stage."""
