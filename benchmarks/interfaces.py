@@ -18,14 +18,14 @@ from dentflow.cnn.backbone import fetch_backbone
 from dentflow.cnn.network import Network
 from dentflow.common.files import write_json
 from dentflow.evaluation.bootstrap import PatientBootstrap
-from dentflow.evaluation.calibration import Calibration
-from dentflow.evaluation.task import Task
 from dentflow.images import read_radiograph
 from dentflow.model.predict import predict
 from dentflow.model.saved import SavedModel
 from dentflow.report.figures import curves
 from dentflow.report.page import Page
 from dentflow.selection import BootstrapSelector
+from dentflow.targets.binary import Binary
+from dentflow.targets.calibration import Calibration
 
 COMMAND = Path(sys.executable).with_name("dentflow")
 
@@ -122,7 +122,7 @@ def library_seconds(work, rows):
     predictions = pd.DataFrame(
         {"label": names[outcome], "predicted": names[chance.round().astype(int)], "seed": 0}
     ).assign(p_no=1 - chance, p_yes=chance, group=lambda table: table.index.astype(str))
-    task = Task(list(names), binary=True)
+    target = Binary(list(names))
     side = round(60 * rows**0.5)
     Image.fromarray(
         np.random.default_rng(0).integers(4096, size=(side, side), dtype=np.uint16)
@@ -132,7 +132,7 @@ def library_seconds(work, rows):
         "select, 100 bootstraps": lambda: BootstrapSelector(100, CORES).fit(cases, outcome),
         "all intervals, 2,000 resamples": lambda: PatientBootstrap(
             predictions["group"], 2000, 0
-        ).metrics(predictions, task),
+        ).metrics(predictions, target),
         "plot ROC, precision and reliability": lambda: Page("", "").figure(
             "", curves({"yes": (outcome == 1, chance)}), ""
         ),

@@ -14,7 +14,6 @@ from sklearn.preprocessing import StandardScaler
 from dentflow.config.signature import Selection
 from dentflow.evaluation.areas import auc
 from dentflow.evaluation.bootstrap import PatientBootstrap, percentile_interval
-from dentflow.evaluation.task import Task
 from dentflow.selection.lasso import PATH_LENGTH
 from dentflow.selection.stages import Resamples
 from dentflow.splits.balance import stratified_folds
@@ -23,9 +22,10 @@ from dentflow.studies.fold import Fold
 from dentflow.studies.leaky import leaky_predictions
 from dentflow.studies.selection import select_in_fold
 from dentflow.studies.signature import SignatureFitter
+from dentflow.targets.binary import Binary
 
 TABLES = ["WORC-Lipo", "WORC-Liver", "Head-Neck-Radiomics-HN1", "Song2020"]
-TASK = Task(["no", "yes"], binary=True)
+TARGET = Binary(["no", "yes"])
 
 
 def features_of(study):
@@ -52,7 +52,7 @@ def nested_lasso(study, positive):
         parts.append(test.assign(label=truth, predicted="no", p_no=p[:, 0], p_yes=p[:, 1], seed=0))
     rows = pd.concat(parts)
     return percentile_interval(
-        PatientBootstrap(rows["group"], 2000, 0).metrics(rows, TASK)["auc", ""]
+        PatientBootstrap(rows["group"], 2000, 0).metrics(rows, TARGET)["auc", ""]
     )
 
 
@@ -107,15 +107,15 @@ def noise(options):
             [],
         )
         for name, test in patients.groupby(folds):
-            fold = Fold(TASK.classes, patients[folds != name], patients[:0], test)
+            fold = Fold(TARGET.classes, patients[folds != name], patients[:0], test)
             selection = select_in_fold(features, fold.train, None, settings, 0, CORES)
             parts.append(
                 fitter.fit_arms(features, features[[]], fold, selection)[0].predictions(
-                    TASK.classes
+                    TARGET.classes
                 )
             )
         honest = pd.concat(parts).set_index("sample_id").loc[names, ["p_no", "p_yes"]]
-        leaky = leaky_predictions(features, patients, TASK.classes, settings, fitter, 5, CORES)
+        leaky = leaky_predictions(features, patients, TARGET.classes, settings, fitter, 5, CORES)
         scores.append(
             {
                 "honest": auc(patients["label"].to_numpy(), honest.to_numpy()),

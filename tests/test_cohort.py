@@ -10,10 +10,10 @@ from support import ROOT
 
 from dentflow.cohort import decode
 from dentflow.cohort.ingest import ingest_cohort
-from dentflow.cohort.labels import study_labels
 from dentflow.common.errors import InputError
 from dentflow.config import load_config
 from dentflow.config.cohorts import Cohort
+from dentflow.targets.kinds import read_target
 
 CLEAN = """image,patient_id,label
 x/a.png,007,Caries
@@ -128,10 +128,11 @@ def test_dentiro_metadata_works_unedited(tmp_path, real_data):
 
 
 def test_the_positive_class_is_set_against_the_rest():
-    labels, classes = study_labels(pd.Series(["Sound", "Caries", "Crown"]), "caries")
-    assert (labels.tolist(), classes) == (
+    labels = pd.Series(["Sound", "Caries", "Crown"])
+    target = read_target(labels, "caries")
+    assert (target.labels(labels).tolist(), target.classes) == (
         ["not Caries", "Caries", "not Caries"],
         ["not Caries", "Caries"],
     )
     with pytest.raises(InputError, match="'Crown'"):
-        study_labels(pd.Series(["Sound", "Crown"]), "caries")
+        read_target(pd.Series(["Sound", "Crown"]), "caries")

@@ -12,15 +12,16 @@ from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
 from dentflow.evaluation.bootstrap import PatientBootstrap, holm, percentile_interval, t_interval
-from dentflow.evaluation.calibration import choose_threshold, fit_calibration
 from dentflow.evaluation.headline import mark_headline
 from dentflow.evaluation.metrics import OVERALL_METRICS, Metric, compute_metrics
 from dentflow.evaluation.summary import Evaluation
-from dentflow.evaluation.task import Task
 from dentflow.report.performance import score_table
 from dentflow.report.results import Results
+from dentflow.targets.binary import Binary
+from dentflow.targets.calibration import choose_threshold, fit_calibration
+from dentflow.targets.multiclass import Multiclass
 
-BINARY = Task(["no", "yes"], binary=True)
+BINARY = Binary(["no", "yes"])
 
 
 @given(st.integers(0, 10**6), st.integers(2, 5), st.integers(10, 80), st.booleans())
@@ -32,8 +33,8 @@ def test_metrics_equal_scikit_learns_under_any_weighting(seed, classes, count, t
     predicted = probabilities.argmax(axis=1)
     copies = random.integers(0, 4, len(labels))
     copies[:classes] = 1
-    task = Task([str(index) for index in range(classes)], binary=classes == 2)
-    ours = compute_metrics(task, labels, predicted, probabilities, copies[:, None].astype(float))
+    target = (Binary if classes == 2 else Multiclass)([str(index) for index in range(classes)])
+    ours = compute_metrics(target, labels, predicted, probabilities, copies[:, None].astype(float))
 
     truth, called, scores = (
         np.repeat(a, copies, axis=0) for a in (labels, predicted, probabilities)
@@ -49,7 +50,7 @@ def test_metrics_equal_scikit_learns_under_any_weighting(seed, classes, count, t
         ("brier", ""): reference.brier_score_loss(truth, scores),
         ("log_loss", ""): reference.log_loss(truth, scores),
     }
-    for index, name in enumerate(task.classes):
+    for index, name in enumerate(target.classes):
         own, said = truth == index, called == index
         expected["support", name] = own.sum()
         expected["precision", name] = reference.precision_score(own, said, zero_division=np.nan)
@@ -58,7 +59,7 @@ def test_metrics_equal_scikit_learns_under_any_weighting(seed, classes, count, t
         expected["f1", name] = reference.f1_score(own, said)
         expected["auc", name] = reference.roc_auc_score(own, scores[:, index])
         expected["pr_auc", name] = reference.average_precision_score(own, scores[:, index])
-    if task.binary:
+    if target.binary:
         expected["sensitivity", ""] = expected["recall", "1"]
         expected |= {(m, ""): expected[m, "1"] for m in ("specificity", "precision", "f1")}
     assert {key: value[0] for key, value in ours.items()} == pytest.approx(expected, nan_ok=True)
@@ -68,7 +69,9 @@ def test_metrics_of_an_absent_class_are_undefined_not_zero():
     labels = np.array([0, 0, 1, 1])
     probabilities = np.eye(3)[labels] * 0.7 + 0.1
     with warnings.catch_warnings(action="error"):
-        ours = compute_metrics(Task(list("abc")), labels, labels, probabilities, np.ones((4, 1)))
+        ours = compute_metrics(
+            Multiclass(list("abc")), labels, labels, probabilities, np.ones((4, 1))
+        )
     assert np.isnan([ours[metric, "c"][0] for metric in ("recall", "f1", "auc", "pr_auc")]).all()
     assert ours["macro_f1", ""][0] == 1
 
@@ -177,7 +180,7 @@ def test_calibration_undoes_overconfidence_and_a_shifted_prior():
 
 def test_calibration_stays_finite_when_classes_are_separated():
     logits, labels = np.array([[9.0, -9], [-9, 9]]), np.array([0, 1])
-    fitted = fit_calibration(logits, labels, np.zeros(2), binary=True)
+    fitted = BINARY.calibrate(logits, labels, np.zeros(2))
     assert fitted.scale < 3
     assert fitted.decide(logits).tolist() == [0, 1]
 
@@ -198,11 +201,11 @@ def test_thresholds_are_youdens_or_reach_the_target(seed):
 def test_one_entry_gives_a_new_metric_intervals_and_a_column(monkeypatch, tmp_path):
     errors = Metric("Error rate", lambda tally: 1 - tally.hits.sum(axis=1) / tally.total)
     monkeypatch.setitem(OVERALL_METRICS, "errors", errors)
-    method, task = {"model": "m", "arm": "cnn", "variant": "plain"}, Task(["a", "b"])
+    method, target = {"model": "m", "arm": "cnn", "variant": "plain"}, Multiclass(["a", "b"])
     rows = pd.DataFrame({"label": ["a", "b"] * 20, "predicted": ["a", "b", "a", "a"] * 10})
     rows = rows.assign(sample_id=rows.index, group=rows.index, p_a=0.5, p_b=0.5, **method)
     rows = rows.assign(protocol="internal", fold="0", seed=0, headline=True)
-    for name, table in Evaluation(task, 200).tables(rows).items():
+    for name, table in Evaluation(target, 200).tables(rows).items():
         table.to_parquet(tmp_path / f"{name}.parquet")
-    table = score_table(Results(tmp_path, task, "internal", method), "internal")
+    table = score_table(Results(tmp_path, target, "internal", method), "internal")
     assert table["Error rate"][0].startswith("0.250\n(0.1") and table["Error rate"][1] == "0.500"

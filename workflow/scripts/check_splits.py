@@ -18,13 +18,13 @@ def main(
     plan: Path,
     positive: str | None,
 ) -> None:
-    table, task = labelled_samples(samples, positive)
+    table, target = labelled_samples(samples, positive)
     roles = pd.concat(map(pd.read_parquet, (splits, others)), ignore_index=True)
     check_no_leakage(roles, table)
     if features:
         table["content"] = content_of(table, list(map(pd.read_parquet, features)))
-    folds = write_fold_files(plan.parent, roles, table, task.classes)
-    write_json(plan, {"classes": task.classes, "folds": folds})
+    folds = write_fold_files(plan.parent, roles, table, target.classes)
+    write_json(plan, {"classes": target.classes, "folds": folds})
 
 
 run_job(main)

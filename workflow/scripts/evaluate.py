@@ -22,11 +22,11 @@ def main(
     bootstraps: int,
     seed: int,
 ) -> None:
-    (table, task), rows = labelled_samples(samples, positive), pd.read_parquet(predictions)
+    (table, target), rows = labelled_samples(samples, positive), pd.read_parquet(predictions)
     pairs = [(family, tuple(first), tuple(second)) for family, first, second in pairs]
-    tables = Evaluation(task, bootstraps, seed).tables(rows, pairs)
+    tables = Evaluation(target, bootstraps, seed).tables(rows, pairs)
     tables["subgroups"] = subgroup_metrics(
-        of_method(rows, protocol, lead), table, task, bootstraps, seed
+        of_method(rows, protocol, lead), table, target, bootstraps, seed
     )
     for name, result in tables.items():
         write_table(result, metrics.with_stem(name))

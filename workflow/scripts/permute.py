@@ -20,8 +20,8 @@ def main(
     zero_fill: bool,
     seed: int,
 ) -> None:
-    table, task = labelled_samples(samples, positive)
-    table = table.assign(label=table["label"].map(task.classes.index)).set_index("sample_id")
+    table, target = labelled_samples(samples, positive)
+    table = table.assign(label=table["label"].map(target.classes.index)).set_index("sample_id")
     folds = [
         (
             Fold.load(fit, test),

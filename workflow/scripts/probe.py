@@ -20,14 +20,14 @@ def main(
     bootstraps: int,
     seed: int,
 ) -> None:
-    table, task = labelled_samples(samples, positive)
+    table, target = labelled_samples(samples, positive)
     leaky = pd.concat(map(pd.read_parquet, parts), ignore_index=True)
     if "label" in leaky:  # a signature's rows, which bring their labels and are radiomics alone
         lead = [lead[0], "radiomics", lead[2]]
     else:
         leaky = join_labels(of_method(leaky, PROBE, lead), table)
     honest = of_method(pd.read_parquet(predictions), "internal", lead)
-    write_table(probe_table(honest, leaky, task, bootstraps, seed), probe)
+    write_table(probe_table(honest, leaky, target, bootstraps, seed), probe)
 
 
 run_job(main)

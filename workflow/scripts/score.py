@@ -9,12 +9,12 @@ from dentflow.cnn.score import describe_images
 from dentflow.cnn.settings import Augmentation
 from dentflow.common.files import read_json
 from dentflow.common.results import write_table
-from dentflow.evaluation.calibration import fit_calibration
 from dentflow.evaluation.predictions import prediction_rows
 from dentflow.model.saved import SavedModel
 from dentflow.pipeline.job import run_job
 from dentflow.splits.looks import record_look
 from dentflow.studies.fold import Fold
+from dentflow.targets.calibration import fit_calibration
 
 
 def main(

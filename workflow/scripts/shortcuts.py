@@ -17,8 +17,8 @@ def main(
     bootstraps: int,
     seed: int,
 ) -> None:
-    (table, task), roles = labelled_samples(samples, positive), pd.read_parquet(splits)
-    scores = shortcut_scores(table, roles[roles["protocol"] == protocol], task, bootstraps, seed)
+    (table, target), roles = labelled_samples(samples, positive), pd.read_parquet(splits)
+    scores = shortcut_scores(table, roles[roles["protocol"] == protocol], target, bootstraps, seed)
     write_table(scores, shortcuts)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from dentflow.common.files import atomic
-from dentflow.evaluation.confusion import POSITIVE
+from dentflow.targets.target import Target
 
 
 @dataclass(frozen=True)
@@ -19,9 +19,9 @@ class Described:
     averaged_logits: np.ndarray
     averaged_embeddings: np.ndarray
 
-    def target_maps(self, binary: bool) -> np.ndarray:
+    def target_maps(self, target: Target) -> np.ndarray:
         """Each image's map for the positive class, or the predicted one; never for its label."""
-        targets = POSITIVE if binary else self.logits.argmax(axis=1)
+        targets = target.explained(self.logits)
         return self.maps[np.arange(len(self.maps)), targets]
 
     @classmethod

@@ -7,7 +7,6 @@ from pathlib import Path
 import pandas as pd
 
 from dentflow.cohort.ingest import Ingested, ingest_cohort
-from dentflow.cohort.labels import study_labels
 from dentflow.common.errors import InputError
 from dentflow.common.paths import ASSIGNMENTS, COHORT
 from dentflow.config.networks import Model
@@ -17,6 +16,7 @@ from dentflow.pipeline.runs import network_runs, scored_runs
 from dentflow.splits.assignments import Assignments
 from dentflow.splits.leakage import check_no_leakage
 from dentflow.splits.protocols import SplitSettings, make_splits
+from dentflow.targets.kinds import read_target
 
 
 def check_config(config: Config, threads: int) -> str:
@@ -85,7 +85,7 @@ def _describe_cohort(name: str, cohort: Ingested) -> list[str]:
 
 def _describe_study(config: Config, name: str, samples: pd.DataFrame) -> list[str]:
     study = config.studies[name]
-    samples = samples.assign(label=study_labels(samples["label"], study.positive)[0])
+    samples = read_target(samples["label"], study.positive).labelled(samples)
     stored = Assignments.load(config.output / ASSIGNMENTS.format(study=name, resplit=study.resplit))
     splits, notes = make_splits(samples, SplitSettings(**study.split_settings(config.seed)), stored)
     check_no_leakage(splits, samples)

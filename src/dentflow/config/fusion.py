@@ -6,10 +6,10 @@ from pydantic import Field, model_validator
 
 from dentflow.classifiers.variants import cnn_variant, variant_name
 from dentflow.common.errors import quoted
+from dentflow.common.methods import Comparison, Method
 from dentflow.config.base import Section
 from dentflow.config.classifiers import ClassifierStudy
 from dentflow.config.networks import NetworkStudy
-from dentflow.evaluation.task import Comparison, Method
 
 _XCEPTION, _V2S, _RESNET = "legacy_xception.tf_in1k", "tf_efficientnetv2_s.in1k", "resnet50.tv_in1k"
 _BACKBONES = [

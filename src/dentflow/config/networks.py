@@ -7,9 +7,9 @@ from pydantic import Field, model_validator
 
 from dentflow.cnn.settings import Augmentation, NetworkSettings, Training
 from dentflow.common.errors import quoted
+from dentflow.common.methods import Comparison, Method
 from dentflow.config.base import Section, Seed, UserPath, merged
 from dentflow.config.study import Study
-from dentflow.evaluation.task import Comparison, Method
 
 CROSS_CENTER_SEEDS = 3
 

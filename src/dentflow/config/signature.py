@@ -4,9 +4,9 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
+from dentflow.common.methods import Comparison, Method
 from dentflow.config.base import Section
 from dentflow.config.classifiers import ClassifierStudy
-from dentflow.evaluation.task import Comparison, Method
 
 ARMS = ("radiomics", "clinical", "fusion")
 

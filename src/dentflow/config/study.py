@@ -4,8 +4,8 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from dentflow.common.methods import Comparison, Method
 from dentflow.config.base import Name, Section, merged
-from dentflow.evaluation.task import Comparison, Method
 
 Protocol = Literal["internal", "cross_center", "holdout"]
 PROTOCOLS: tuple[Protocol, ...] = ("internal", "cross_center", "holdout")

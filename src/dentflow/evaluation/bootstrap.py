@@ -8,17 +8,9 @@ from scipy.special import stdtrit
 
 from dentflow.evaluation.confusion import defined_mean
 from dentflow.evaluation.metrics import MetricValues, compute_metrics
-from dentflow.evaluation.task import Task
+from dentflow.targets.target import Target
 
 _WEIGHTS_PER_PASS = 2_000_000
-
-
-def probability_columns(task: Task) -> list[str]:
-    return [f"p_{name}" for name in task.classes]
-
-
-def class_indices(names: pd.Series, task: Task) -> np.ndarray:
-    return pd.Index(task.classes).get_indexer(names)
 
 
 class PatientBootstrap:
@@ -32,25 +24,25 @@ class PatientBootstrap:
             drawn = random.integers(count, size=count)
             self.copies[:, replicate] = np.bincount(drawn, minlength=count)
 
-    def metrics(self, predictions: pd.DataFrame, task: Task) -> MetricValues:
+    def metrics(self, predictions: pd.DataFrame, target: Target) -> MetricValues:
         """Each metric's estimate, followed by its replicates; averaged over seeds."""
-        per_seed = [self._one_seed(rows, task) for _, rows in predictions.groupby("seed")]
+        per_seed = [self._one_seed(rows, target) for _, rows in predictions.groupby("seed")]
         return {
             key: defined_mean(np.stack([values[key] for values in per_seed], axis=-1))
             for key in per_seed[0]
         }
 
-    def _one_seed(self, rows: pd.DataFrame, task: Task) -> MetricValues:
-        labels = class_indices(rows["label"], task)
-        predicted = class_indices(rows["predicted"], task)
-        probabilities = rows[probability_columns(task)].to_numpy()
+    def _one_seed(self, rows: pd.DataFrame, target: Target) -> MetricValues:
+        labels = target.indices(rows["label"])
+        predicted = target.indices(rows["predicted"])
+        probabilities = rows[target.probability_columns].to_numpy()
         groups = self.groups.get_indexer(rows["group"])
         width = max(1, _WEIGHTS_PER_PASS // len(rows))
         parts = []
         for start in range(0, self.copies.shape[1], width):
             weights = self.copies[groups, start : start + width].astype(float)
             with np.errstate(invalid="ignore"):  # a replicate may draw none of these patients
-                parts.append(compute_metrics(task, labels, predicted, probabilities, weights))
+                parts.append(compute_metrics(target, labels, predicted, probabilities, weights))
         return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
 
 

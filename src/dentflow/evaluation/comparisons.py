@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from dentflow.common.methods import Comparison, Method
 from dentflow.evaluation.bootstrap import holm, percentile_interval, two_sided_p
 from dentflow.evaluation.predictions import METHOD
-from dentflow.evaluation.task import Comparison, Method
 
 _NAMES = ["protocol", "family", *METHOD, *(f"other_{part}" for part in METHOD), "metric"]
 _TESTS = ["p", "p_t", "p_wilcoxon", "p_mcnemar"]

@@ -2,8 +2,6 @@
 
 import numpy as np
 
-POSITIVE = 1  # the index of a binary study's positive class
-
 
 def confusion(
     labels: np.ndarray, predicted: np.ndarray, classes: int, weights: np.ndarray | None = None

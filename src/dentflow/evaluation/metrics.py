@@ -4,14 +4,13 @@ Each is computed for many weightings of the samples at once. A bootstrap replica
 so one pass gives the estimate and its whole interval.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from dentflow.evaluation.areas import areas
 from dentflow.evaluation.confusion import (
-    POSITIVE,
     confusion,
     defined_mean,
     f1_per_class,
@@ -19,12 +18,12 @@ from dentflow.evaluation.confusion import (
     macro_f1,
     ratio,
 )
-from dentflow.evaluation.task import Task
+from dentflow.targets.calibration import POSITIVE
+from dentflow.targets.target import Target
 
 OVERALL = ""  # the class of a metric that covers all classes
 MetricValues = dict[tuple[str, str], np.ndarray]
 _SMALLEST_PROBABILITY = np.finfo(float).eps
-_BINARY, _MULTICLASS = ("binary",), ("multiclass",)
 
 
 class Tally:
@@ -55,8 +54,6 @@ class Tally:
 class Metric:
     title: str
     compute: Callable[[Tally], np.ndarray]
-    shown_for: Collection[str] = _BINARY + _MULTICLASS  # the tasks whose reports have its column
-    binary_only: bool = False
 
 
 def _precision(tally: Tally) -> np.ndarray:
@@ -94,45 +91,46 @@ def _log_loss(tally: Tally) -> np.ndarray:
 
 
 def _of_positive(title: str, per_class: Callable[[Tally], np.ndarray]) -> Metric:
-    return Metric(title, lambda tally: per_class(tally)[:, POSITIVE], _BINARY, binary_only=True)
+    return Metric(title, lambda tally: per_class(tally)[:, POSITIVE])
 
 
 OVERALL_METRICS = {
-    "macro_f1": Metric("Macro-F1", lambda tally: macro_f1(tally.matrix), _MULTICLASS),
+    "macro_f1": Metric("Macro-F1", lambda tally: macro_f1(tally.matrix)),
     "auc": Metric("AUC", lambda tally: defined_mean(tally.auc)),
     "sensitivity": _of_positive("Sensitivity", _recall),
     "specificity": _of_positive("Specificity", _specificity),
     "precision": _of_positive("Precision", _precision),
     "f1": _of_positive("F1", _f1),
-    "macro_pr_auc": Metric("Macro PR-AUC", lambda tally: defined_mean(tally.pr_auc), _MULTICLASS),
-    "balanced_accuracy": Metric(
-        "Balanced accuracy", lambda tally: defined_mean(_recall(tally)), _MULTICLASS
-    ),
+    "macro_pr_auc": Metric("Macro PR-AUC", lambda tally: defined_mean(tally.pr_auc)),
+    "balanced_accuracy": Metric("Balanced accuracy", lambda tally: defined_mean(_recall(tally))),
     "accuracy": Metric("Accuracy", lambda tally: tally.hits.sum(axis=1) / tally.total),
     "mcc": Metric("MCC", _matthews),
     "brier": Metric("Brier score", _brier),
-    "log_loss": Metric("Log loss", _log_loss, shown_for=()),
+    "log_loss": Metric("Log loss", _log_loss),
 }
 CLASS_METRICS = {
-    "support": Metric("Cases", lambda tally: tally.support, shown_for=()),
+    "support": Metric("Cases", lambda tally: tally.support),
     "precision": Metric("Precision", _precision),
     "recall": Metric("Recall", _recall),
-    "specificity": Metric("Specificity", _specificity, shown_for=()),
+    "specificity": Metric("Specificity", _specificity),
     "f1": Metric("F1", _f1),
     "pr_auc": Metric("PR-AUC", lambda tally: tally.pr_auc),
     "auc": Metric("AUC", lambda tally: tally.auc),
 }
 METRIC_NAMES = {name: metric.title for name, metric in (CLASS_METRICS | OVERALL_METRICS).items()}
+REPORTED_BY_CLASS = ("precision", "recall", "f1", "pr_auc", "auc")
 
 
-def shown(metrics: dict[str, Metric], task: Task) -> dict[str, str]:
-    """The titles of the metrics that this task's report has columns for."""
-    (kind,) = _BINARY if task.binary else _MULTICLASS
-    return {name: metric.title for name, metric in metrics.items() if kind in metric.shown_for}
+def overall_metrics(target: Target) -> list[str]:
+    return [name for name in OVERALL_METRICS if name not in target.undefined_metrics]
+
+
+def reported_metrics(target: Target) -> list[str]:
+    return [name for name in overall_metrics(target) if name not in target.unreported_metrics]
 
 
 def compute_metrics(
-    task: Task,
+    target: Target,
     labels: np.ndarray,
     predicted: np.ndarray,
     probabilities: np.ndarray,
@@ -141,12 +139,10 @@ def compute_metrics(
     """Map (metric, class) to a value for each column of `weights`; NaN where undefined."""
     tally = Tally(labels, predicted, probabilities, weights)
     overall = {
-        (name, OVERALL): metric.compute(tally)
-        for name, metric in OVERALL_METRICS.items()
-        if task.binary or not metric.binary_only
+        (name, OVERALL): OVERALL_METRICS[name].compute(tally) for name in overall_metrics(target)
     }
     return overall | {
         (name, label): values
         for name, metric in CLASS_METRICS.items()
-        for label, values in zip(task.classes, metric.compute(tally).T, strict=True)
+        for label, values in zip(target.classes, metric.compute(tally).T, strict=True)
     }

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from dentflow.evaluation.calibration import Calibration
+from dentflow.targets.calibration import Calibration
 
 METHOD = ["model", "arm", "variant"]
 KEY = ["protocol", *METHOD, "fold", "seed", "sample_id"]

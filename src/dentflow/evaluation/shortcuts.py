@@ -5,16 +5,16 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 
 from dentflow.evaluation.bootstrap import PatientBootstrap, percentile_interval
-from dentflow.evaluation.calibration import Calibration
 from dentflow.evaluation.metrics import OVERALL
 from dentflow.evaluation.predictions import join_labels, prediction_rows
-from dentflow.evaluation.task import Task
+from dentflow.targets.calibration import Calibration
+from dentflow.targets.target import Target
 
 _TREES, _LEAST_LEAF = 50, 10
 
 
 def shortcut_scores(
-    samples: pd.DataFrame, splits: pd.DataFrame, task: Task, replicates: int, seed: int
+    samples: pd.DataFrame, splits: pd.DataFrame, target: Target, replicates: int, seed: int
 ) -> pd.DataFrame:
     """A small forest on each cue, and on all together, over the folds of `splits`."""
     table = samples.set_index("sample_id")
@@ -27,8 +27,8 @@ def shortcut_scores(
     cues = {name: cue for name, cue in cues.items() if (cue.nunique() > 1).any()}
     if len(cues) > 1:
         cues["all together"] = pd.concat(cues.values(), axis=1)
-    labels, records = table["label"].map(task.classes.index), []
-    as_given = Calibration(1, [0] * len(task.classes))
+    labels, records = table["label"].map(target.classes.index), []
+    as_given = Calibration(1, [0] * len(target.classes))
     for name, cue in cues.items():
         parts = []
         for fold, roles in splits.groupby("fold"):
@@ -40,10 +40,10 @@ def shortcut_scores(
             forest.fit(cue.loc[train].to_numpy(float), labels[train])
             logits = np.log(forest.predict_proba(cue.loc[test].to_numpy(float)) + 1e-9)
             parts.append(
-                prediction_rows(list(test), logits, as_given, task.classes).assign(fold=fold)
+                prediction_rows(list(test), logits, as_given, target.classes).assign(fold=fold)
             )
         rows = join_labels(pd.concat(parts).assign(seed=seed), samples)
-        found = PatientBootstrap(rows["group"], replicates, seed).metrics(rows, task)
+        found = PatientBootstrap(rows["group"], replicates, seed).metrics(rows, target)
         for metric in ("auc", "macro_f1"):
             records.append((name, metric, *percentile_interval(found[metric, OVERALL]).values()))
     return pd.DataFrame(records, columns=["cue", "metric", "estimate", "low", "high"])

@@ -5,14 +5,14 @@ import pandas as pd
 
 from dentflow.evaluation.bootstrap import PatientBootstrap, percentile_interval
 from dentflow.evaluation.metrics import OVERALL
-from dentflow.evaluation.task import Task
+from dentflow.targets.target import Target
 
 _AGE_BANDS = {"under 18": 0, "18 to 39": 18, "40 to 59": 40, "60 and over": 60}
 _COLUMNS = ["by", "subgroup", "cases", "patients", "metric", "estimate", "low", "high"]
 
 
 def subgroup_metrics(
-    predictions: pd.DataFrame, samples: pd.DataFrame, task: Task, replicates: int, seed: int
+    predictions: pd.DataFrame, samples: pd.DataFrame, target: Target, replicates: int, seed: int
 ) -> pd.DataFrame:
     """One method's metrics in each subgroup, for each column that tells its cases apart."""
     about = samples.set_index("sample_id")
@@ -23,7 +23,7 @@ def subgroup_metrics(
     for by, values in {"center": about["center"], "sex": about["sex"], "age": bands}.items():
         own = predictions["sample_id"].map(values.mask(values == ""))
         for name, rows in predictions.groupby(own, observed=True) if own.nunique() > 1 else ():
-            found = PatientBootstrap(rows["group"], replicates, seed).metrics(rows, task)
+            found = PatientBootstrap(rows["group"], replicates, seed).metrics(rows, target)
             sizes = rows["sample_id"].nunique(), rows["patient_id"].nunique()
             records += [
                 (by, name, *sizes, metric, *percentile_interval(value).values())

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dentflow.common.methods import Comparison
 from dentflow.evaluation.bootstrap import (
     PatientBootstrap,
     percentile_interval,
-    probability_columns,
     t_interval,
 )
 from dentflow.evaluation.comparisons import compare
 from dentflow.evaluation.metrics import OVERALL, MetricValues
 from dentflow.evaluation.predictions import METHOD, of_method
-from dentflow.evaluation.task import Comparison, Task
+from dentflow.targets.target import Target
 
 INTERVAL = ["estimate", "low", "high"]
 Row = dict[str, Any]
@@ -26,7 +26,7 @@ _shared_bootstrap = cache(PatientBootstrap)
 
 @dataclass(frozen=True)
 class Evaluation:
-    task: Task
+    target: Target
     replicates: int = 2000
     seed: int = 0
 
@@ -41,11 +41,11 @@ class Evaluation:
             bootstrap = self._bootstrap(rows)
             pooled = {}
             for method, own in rows.groupby(METHOD, sort=False):
-                pooled[method] = bootstrap.metrics(own, self.task)
+                pooled[method] = bootstrap.metrics(own, self.target)
                 metrics += self._scopes(own, pooled[method], runs)
-            majority = bootstrap.metrics(self._majority_guess(rows), self.task)
+            majority = bootstrap.metrics(self._majority_guess(rows), self.target)
             baseline += _interval_rows(majority, protocol=protocol)
-            primary = self.task.primary_metric
+            primary = self.target.primary_metric
             single = runs[
                 (runs["protocol"] == protocol)
                 & (runs["metric"] == primary)
@@ -69,7 +69,7 @@ class Evaluation:
             (*run, metric, label, values[0])
             for run, rows in predictions.groupby(key, sort=False)
             for (metric, label), values in PatientBootstrap(rows["group"], 0, self.seed)
-            .metrics(rows, self.task)
+            .metrics(rows, self.target)
             .items()
         ]
         return pd.DataFrame(records, columns=[*key, "metric", "class", "estimate"])
@@ -93,19 +93,19 @@ class Evaluation:
             yield name | where | t_interval(values.to_numpy())
 
         for fold, part in rows.groupby("fold", sort=False):
-            values = self._bootstrap(part).metrics(part, self.task)
+            values = self._bootstrap(part).metrics(part, self.target)
             yield from _interval_rows(values, **name, scope=fold, headline=part["headline"].all())
 
     def _majority_guess(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The best that one can do without looking: always name the commonest class."""
         guess = rows.drop_duplicates("sample_id").assign(seed=0)
-        shares = guess["label"].value_counts(normalize=True).reindex(self.task.classes).fillna(0)
-        columns = dict(zip(probability_columns(self.task), shares, strict=True))
+        shares = guess["label"].value_counts(normalize=True).reindex(self.target.classes).fillna(0)
+        columns = dict(zip(self.target.probability_columns, shares, strict=True))
         return guess.assign(predicted=shares.idxmax(), **columns)
 
     def _gaps(self, predictions: pd.DataFrame) -> pd.DataFrame:
         """Internal minus cross-centre: against all internal patients, and against the same ones."""
-        key = (self.task.primary_metric, OVERALL)
+        key = (self.target.primary_metric, OVERALL)
         records = []
         tested = predictions[predictions["headline"] & (predictions["protocol"] == "cross_center")]
         for (model, arm, variant, center), external in tested.groupby(
@@ -115,7 +115,7 @@ class Evaluation:
             same = internal[internal["sample_id"].isin(external["sample_id"])]
             for patients, inside in (("all", internal), ("same", same)) if len(internal) else ():
                 bootstrap = self._bootstrap(inside)
-                scores = [bootstrap.metrics(side, self.task)[key] for side in (inside, external)]
+                scores = [bootstrap.metrics(side, self.target)[key] for side in (inside, external)]
                 interval = percentile_interval(scores[0] - scores[1]).values()
                 estimates = (score[0] for score in scores)
                 records.append((arm, center, patients, key[0], *estimates, *interval))

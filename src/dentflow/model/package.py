@@ -52,7 +52,7 @@ def package_model(
 
 def _card(results: StudyResults, trained_on: pd.DataFrame) -> str:
     counts = trained_on["label"].value_counts()
-    classes = listed(f"{counts[name]} “{name}”" for name in results.task.classes)
+    classes = listed(f"{counts[name]} “{name}”" for name in results.target.classes)
     warning = "It was trained on synthetic phantoms, and says nothing about real patients. "
     sections = {
         "Use": f"{KIND_NAMES[results.study.kind]}: {results.name(results.lead)}. "

@@ -8,15 +8,15 @@ import pandas as pd
 from dentflow.common.errors import InputError, refuse
 from dentflow.common.layout import Layout
 from dentflow.common.results import write_csv
-from dentflow.evaluation.calibration import Calibration
 from dentflow.evaluation.predictions import prediction_rows
-from dentflow.evaluation.task import Task
 from dentflow.model.inputs import list_images, with_model_labels
 from dentflow.model.novelty import Novelty
 from dentflow.model.saved import NOVELTY_FILE, SavedModel
 from dentflow.model.scored import Scored
 from dentflow.report.page import Case, Page
 from dentflow.report.waterfall import waterfall
+from dentflow.targets.calibration import Calibration
+from dentflow.targets.target import Target
 
 _FLAGS = {
     "unlike_training": "It is unlike the training data, so do not trust its probability.",
@@ -78,7 +78,9 @@ def predict(
     if labelled:
         from dentflow.model.validation import validate  # its plots take a second to import
 
-        validate(page, table, rows, Task(saved.classes, calibration.threshold is not None), output)
+        validate(
+            page, table, rows, Target(saved.classes, calibration.threshold is not None), output
+        )
     if explain:
         page.section("Cases")
         page.cases(_cases(table, scored, calibration, saved.classes))

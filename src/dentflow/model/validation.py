@@ -9,38 +9,38 @@ from dentflow.common.results import write_csv, write_table
 from dentflow.evaluation.predictions import join_labels
 from dentflow.evaluation.subgroups import subgroup_metrics
 from dentflow.evaluation.summary import Evaluation
-from dentflow.evaluation.task import Task
 from dentflow.report.checks import subgroups_section
 from dentflow.report.findings import plain_result
 from dentflow.report.page import Page
 from dentflow.report.performance import classes_section, scores_section
 from dentflow.report.results import Results
+from dentflow.targets.target import Target
 
 _PROTOCOL = "external"
 _METHOD = {"model": "the model", "arm": "saved", "variant": "saved"}
 
 
 def validate(
-    page: Page, predictions: pd.DataFrame, cases: pd.DataFrame, task: Task, output: Path
+    page: Page, predictions: pd.DataFrame, cases: pd.DataFrame, target: Target, output: Path
 ) -> None:
     patients = cases["patient_id"]
     same_picture = zip(patients, patients.groupby(cases["key"]).transform("first"), strict=True)
     cases = cases.assign(group=join_patients(patients, same_picture))
-    rows = predictions[["sample_id", "predicted", *(f"p_{name}" for name in task.classes)]]
+    rows = predictions[["sample_id", "predicted", *(f"p_{name}" for name in target.classes)]]
     rows = join_labels(
         rows.assign(protocol=_PROTOCOL, **_METHOD, fold="0", seed=0, headline=True), cases
     )
-    evaluation = Evaluation(task)
+    evaluation = Evaluation(target)
     tables = evaluation.tables(rows) | {"predictions": rows}
     tables["subgroups"] = subgroup_metrics(
-        rows, cases, task, evaluation.replicates, evaluation.seed
+        rows, cases, target, evaluation.replicates, evaluation.seed
     )
     for name, table in tables.items():
         write_table(table, output / "validation" / f"{name}.parquet")
     pooled = tables["metrics"][tables["metrics"]["scope"] == "pooled"]
     write_csv(pooled[["metric", "class", "estimate", "low", "high"]], output / "metrics.csv")
 
-    results = Results(output / "validation", task, _PROTOCOL, _METHOD)
+    results = Results(output / "validation", target, _PROTOCOL, _METHOD)
     page.section("External validation")
     page.text(plain_result(results), "lead")
     if (patients == cases["sample_id"]).all():

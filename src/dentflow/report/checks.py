@@ -24,8 +24,7 @@ def _wide(table: pd.DataFrame, rows: list[str], column: str) -> pd.DataFrame:
 
 
 def subgroups_section(page: Page, results: Results) -> None:
-    binary = results.task.binary
-    metrics = ["auc", "sensitivity", "specificity"] if binary else ["macro_f1", "accuracy", "auc"]
+    metrics = results.target.key_metrics
     table = results.table("subgroups")
     if len(table):
         page.section("Subgroups")

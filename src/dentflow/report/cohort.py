@@ -39,7 +39,7 @@ def cohort_section(page: Page, results: StudyResults) -> None:
         counts = counts.join(
             pd.crosstab(samples["label"], samples["center"]).add_prefix("Cases at ")
         )
-    counts = counts.reindex(results.task.classes).rename_axis("Class").reset_index()
+    counts = counts.reindex(results.target.classes).rename_axis("Class").reset_index()
     page.table("classes", counts, "The classes. A patient can have cases in several.")
 
     sizes = [

@@ -18,7 +18,7 @@ def shap_section(page: Page, results: StudyResults) -> None:
         return
     importance = rows["shap"].abs().groupby(rows["feature"]).sum() / rows["sample_id"].nunique()
     names = list(importance.nlargest(_SUMMARY_FEATURES).index)
-    toward = f"“{results.task.classes[1]}”" if results.task.binary else "the class that was called"
+    toward = results.target.explained_in_words
     unit = rows["unit"].iloc[0]
     page.section("What drove the classifier")
     page.figure(

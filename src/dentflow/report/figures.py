@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from dentflow.evaluation.bootstrap import class_indices
 from dentflow.evaluation.confusion import confusion, ratio
-from dentflow.evaluation.task import Task
 from dentflow.report.canvas import COLOURS, GREY, canvas, wrapped
+from dentflow.targets.target import Target
 
 _RELIABILITY_BINS = 8
 
@@ -24,9 +23,9 @@ def forest(names: list[str], scores: pd.DataFrame, axis: str, reference: float) 
     return figure
 
 
-def confusion_matrix(predictions: pd.DataFrame, task: Task) -> Figure:
-    count = len(task.classes)
-    truth, called = (class_indices(predictions[column], task) for column in ("label", "predicted"))
+def confusion_matrix(predictions: pd.DataFrame, target: Target) -> Figure:
+    count = len(target.classes)
+    truth, called = (target.indices(predictions[column]) for column in ("label", "predicted"))
     matrix = confusion(truth, called, count) / predictions["seed"].nunique()
     shares = ratio(matrix, matrix.sum(axis=1, keepdims=True))
     figure, (axes,) = canvas(2 + 0.85 * count, 1.2 + 0.7 * count)
@@ -34,7 +33,7 @@ def confusion_matrix(predictions: pd.DataFrame, task: Task) -> Figure:
     for (row, column), share in np.ndenumerate(shares):
         text = "–" if np.isnan(share) else f"{share:.0%}\n({matrix[row, column]:.0f})"
         axes.text(column, row, text, ha="center", va="center", color="w" if share > 0.55 else "k")
-    names = [wrapped(name, 12) for name in task.classes]
+    names = [wrapped(name, 12) for name in target.classes]
     axes.set_xticks(range(count), names)
     axes.set_yticks(range(count), names)
     axes.set(xlabel="The model's call", ylabel="True class")

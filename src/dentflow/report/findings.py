@@ -18,13 +18,9 @@ def opening(results: StudyResults) -> str:
 
 def plain_result(results: Results) -> str:
     """The lead's result in a few sentences."""
-    task, metric = results.task, results.task.primary_metric
+    target, metric = results.target, results.target.primary_metric
     start = f"On {cases(results.predictions())} it had never seen, {results.name(results.lead)} "
-    if task.binary:
-        found, cleared = (results.score(m)["estimate"] for m in ("sensitivity", "specificity"))
-        start += f"found {found:.0%} of “{task.classes[1]}” and cleared {cleared:.0%} of the rest."
-    else:
-        start += f"named the right class in {results.score('accuracy')['estimate']:.0%}."
+    start += f"{target.result_in_words(results.estimate)}."
     score, floor = results.score(metric), results.baseline(metric)
     clearly = "clearly" if score["low"] > floor["high"] else "not clearly"
     return (
@@ -35,12 +31,9 @@ def plain_result(results: Results) -> str:
 
 
 def findings(results: StudyResults) -> list[str]:
-    kind, metric = results.study.kind, results.task.primary_metric
+    kind, metric = results.study.kind, results.target.primary_metric
     lines = [plain_result(results)] if kind == "fusion" else gain_answers(results)
-    if not results.task.binary:
-        recalls = {c: results.score("recall", c)["estimate"] for c in results.task.classes}
-        hardest = min((c for c in recalls if recalls[c] >= 0), key=recalls.__getitem__)
-        lines.append(f"The hardest class was “{hardest}”: {recalls[hardest]:.0%} of it was found.")
+    lines += results.target.remarks(results.estimate)
     if kind == "signature":
         kept = results.rows("selection", protocol="final")["selected"]
         lines.append(f"The final signature has {kept.sum()} of the {len(kept)} features.")
@@ -65,7 +58,7 @@ def findings(results: StudyResults) -> list[str]:
 
 def gain_answers(results: StudyResults) -> list[str]:
     """The answer to the study's own question, if it has one."""
-    answers, metric = [], results.task.primary_metric
+    answers, metric = [], results.target.primary_metric
     for row in results.rows("comparisons", protocol=results.protocol, family="gain").to_dict(
         "records"
     ):

@@ -30,7 +30,7 @@ _OUTCOMES = {
 
 
 def arms_section(page: Page, results: StudyResults) -> None:
-    metric, methods = results.task.primary_metric, results.methods(results.protocol)
+    metric, methods = results.target.primary_metric, results.methods(results.protocol)
     headlines = [method[1:] for method in results.study.headlines]
     by_model: dict[str, dict[str, str]] = {}
     for method in methods:
@@ -91,12 +91,12 @@ def masks_section(page: Page, results: StudyResults) -> None:
 
 
 def cases_section(page: Page, results: StudyResults, maps: Maps) -> None:
-    pixels, classes = network_pixels(results), results.task.classes
+    pixels, classes = network_pixels(results), results.target.classes
     rows, shown = with_confidence(results.predictions(), results.samples, classes), []
     for label, own in rows.groupby("label"):
         for kind, picked in pick_cases(own).items():
             for case in picked.head(0 if kind == "Random" else 1).to_dict("records"):
-                about = classes[1] if results.task.binary else case["predicted"]
+                about = results.target.explained_class(case["predicted"])
                 heat = maps[case["sample_id"]][classes.index(about)]
                 tile = overlay(pixels.read([case["key"]])[0], heat, case["width"], case["height"])
                 text = f"{kind}. Truly “{label}”, called “{case['predicted']}”. "

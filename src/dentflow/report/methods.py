@@ -57,7 +57,7 @@ def _design(results: StudyResults) -> Topics:
     )
     topics = {
         "data": f"We studied {cases(samples)}{' (synthetic phantoms)' * results.synthetic}, in the "
-        f"classes {listed(results.task.classes)}.",
+        f"classes {listed(results.target.classes)}.",
         "partitions": f"Models were evaluated by {listed(protocols[p] for p in study.protocols)}.",
         "disjoint": f"All splits were by patient, and patients whose data were {copies} counted as "
         f"one ({samples['group'].nunique()} independent groups). Whatever was fitted saw only its "
@@ -163,8 +163,8 @@ def _fusion(results: StudyResults) -> Topics:
     }
     recipe = Recipe(**stored_settings(next(results.lead_files(MASKED))[0]))
     topics = {
-        "segmentation": "The Grad-CAM map of the "
-        f"{'positive' if results.task.binary else 'predicted'} class, scaled to 0..1 and cut at "
+        "segmentation": "The Grad-CAM map of "
+        f"{results.target.explained_in_words}, scaled to 0..1 and cut at "
         f"{masks.threshold:g}, gave a mask; it was unreliable if under {masks.min_area:.0%} of the "
         f"image or over {masks.max_border:.0%} of its border.",
         "extraction": "Radiomic features of the original pixels in the mask were "
@@ -229,18 +229,12 @@ def _signature(results: StudyResults) -> Topics:
 
 
 def _statistics(results: StudyResults) -> Topics:
-    study, topics = results.study, {}
-    if results.task.binary:
-        rule = (
-            f"a sensitivity of {study.target_sensitivity:.0%}"
-            if study.target_sensitivity
-            else "Youden's index"
-        )
-        topics["threshold"] = f"The threshold was set on the calibration patients, by {rule}."
+    study = results.study
+    topics = results.target.method_topics(study.target_sensitivity)
     packages = results.provenance["packages"]
     return topics | {
         "headline": f"The headline model, {results.name(results.lead)}, was named in advance.",
-        "metrics": f"The primary metric was {METRIC_NAMES[results.task.primary_metric]}, pooled "
+        "metrics": f"The primary metric was {METRIC_NAMES[results.target.primary_metric]}, pooled "
         "over test folds.",
         "uncertainty": f"Intervals (95%) came from {study.bootstraps} patient bootstraps.",
         "comparison": "Models were compared by paired patient bootstrap, with Holm's correction "

@@ -26,7 +26,7 @@ def gradcam_section(page: Page, results: StudyResults, maps: Maps) -> None:
     rows = results.predictions(arm="cnn", variant=variant)
     page.figure(
         "gradcam",
-        gallery(rows, results.samples, results.task.classes, maps, network_pixels(results)),
+        gallery(rows, results.samples, results.target.classes, maps, network_pixels(results)),
         f"Grad-CAM of {title} on test cases, one row for each true class. Colour marks what "
         f"supported the call named below the picture. The maps have only {height}×{width} cells: "
         "they point to a region, and are no outline of a lesion.",

@@ -4,7 +4,12 @@ from typing import Any
 
 import pandas as pd
 
-from dentflow.evaluation.metrics import CLASS_METRICS, METRIC_NAMES, OVERALL_METRICS, shown
+from dentflow.evaluation.metrics import (
+    METRIC_NAMES,
+    OVERALL_METRICS,
+    REPORTED_BY_CLASS,
+    reported_metrics,
+)
 from dentflow.report.figures import confusion_matrix, curves, forest
 from dentflow.report.page import Page
 from dentflow.report.results import Results
@@ -12,7 +17,7 @@ from dentflow.report.words import interval, number, p_value, verdict
 
 
 def score_table(results: Results, protocol: str, **where: Any) -> pd.DataFrame:
-    metrics = shown(OVERALL_METRICS, results.task)
+    metrics = {name: OVERALL_METRICS[name].title for name in reported_metrics(results.target)}
     rows = [
         {"Model": results.name(method) + " ★" * (method == results.lead)}
         | {
@@ -29,7 +34,7 @@ def score_table(results: Results, protocol: str, **where: Any) -> pd.DataFrame:
 
 
 def scores_section(page: Page, results: Results, **where: Any) -> None:
-    metric, methods = results.task.primary_metric, results.methods(results.protocol, **where)
+    metric, methods = results.target.primary_metric, results.methods(results.protocol, **where)
     page.section("Scores")
     page.table(
         "scores",
@@ -49,21 +54,18 @@ def scores_section(page: Page, results: Results, **where: Any) -> None:
     folds = results.predictions()["fold"].unique()
     if len(folds) == 1:
         return
-    by_fold = (
-        [metric, "sensitivity", "specificity", "accuracy"] if results.task.binary else [metric]
-    )
     rows = [
         {"Model": results.name(method), "Metric": METRIC_NAMES[metric]}
         | {f"Fold {f}": number(results.score(metric, scope=f, **method)["estimate"]) for f in folds}
         | {"Mean (95% t-interval)": interval(results.score(metric, scope="mean", **method))}
         for method in methods
-        for metric in by_fold
+        for metric in results.target.key_metrics
     ]
     page.table("by_fold", pd.DataFrame(rows), "Scores in each fold", folded=True)
 
 
 def comparison_table(page: Page, results: Results, protocol: str) -> None:
-    metric = METRIC_NAMES[results.task.primary_metric]
+    metric = METRIC_NAMES[results.target.primary_metric]
     rows = [
         {
             "Model": results.name(row),
@@ -81,24 +83,24 @@ def comparison_table(page: Page, results: Results, protocol: str) -> None:
 
 
 def classes_section(page: Page, results: Results) -> None:
-    task, rows = results.task, results.predictions()
+    target, rows = results.target, results.predictions()
     table = [
         {"Class": label, "Cases": f"{results.score('support', label)['estimate']:.0f}"}
         | {
-            title: interval(results.score(metric, label))
-            for metric, title in shown(CLASS_METRICS, task).items()
+            METRIC_NAMES[metric]: interval(results.score(metric, label))
+            for metric in REPORTED_BY_CLASS
         }
-        for label in task.classes
+        for label in target.classes
     ]
     page.section("Class by class")
     page.table("per_class", pd.DataFrame(table), f"{results.name(results.lead)}, by class.")
     page.figure(
         "confusion",
-        confusion_matrix(rows, task),
+        confusion_matrix(rows, target),
         "What each true class was called. Each row adds up to 100%; counts are in brackets.",
     )
     rows = rows[rows["seed"] == rows["seed"].iloc[0]]
-    drawn = task.classes[1:] if task.binary else task.classes
+    drawn = target.drawn_classes
     page.figure(
         "curves",
         curves({c: ((rows["label"] == c).to_numpy(), rows[f"p_{c}"].to_numpy()) for c in drawn}),

@@ -15,7 +15,7 @@ from dentflow.report.words import cases, interval
 def centers_section(page: Page, results: StudyResults) -> None:
     if "cross_center" not in results.study.protocols:
         return
-    metric, arm = results.task.primary_metric, results.lead["arm"]
+    metric, arm = results.target.primary_metric, results.lead["arm"]
     where = {"protocol": "cross_center", "metric": metric, "class": OVERALL, "arm": arm}
     scores = results.rows("metrics", headline=True, **where)
     rows = []

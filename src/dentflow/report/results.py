@@ -15,9 +15,9 @@ from dentflow.config.cohorts import Cohort
 from dentflow.config.root import Config
 from dentflow.evaluation.metrics import OVERALL
 from dentflow.evaluation.predictions import METHOD
-from dentflow.evaluation.task import Task
 from dentflow.report.words import method_name
 from dentflow.splits.looks import read_looks
+from dentflow.targets.target import Target
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class Results:
     """The tables in one folder. `protocol` and `lead` are what its report leads with."""
 
     folder: Path
-    task: Task
+    target: Target
     protocol: str
     lead: dict[str, str]
 
@@ -47,6 +47,9 @@ class Results:
         """One estimate with its interval; by default the lead's, pooled."""
         own = {"protocol": self.protocol, "scope": "pooled", **self.lead} | where
         return self._scores[*(own[key] for key in ("protocol", "scope", *METHOD)), metric, label]
+
+    def estimate(self, metric: str, label: str = OVERALL) -> float:
+        return self.score(metric, label)["estimate"]
 
     @cached_property
     def _scores(self) -> dict[Any, Any]:
@@ -84,12 +87,12 @@ class StudyResults(Results):
         provenance = read_json(folder.parent / PROVENANCE.format(study=folder.name))
         config = Config.model_validate(provenance["config"])
         study = config.studies[folder.name]
-        samples, task = labelled_samples(
+        samples, target = labelled_samples(
             folder.parent / SAMPLES.format(cohort=study.cohort), study.positive
         )
         lead = dict(zip(METHOD, study.headlines[0], strict=True))
         cohort, protocol = config.cohorts[study.cohort], study.protocols[0]
-        return cls(folder, task, protocol, lead, study, cohort, samples, provenance)
+        return cls(folder, target, protocol, lead, study, cohort, samples, provenance)
 
     def path(self, pattern: str, **parts: object) -> Path:
         """One of `dentflow.common.paths`, for this study and its cohort."""

@@ -23,7 +23,7 @@ def table_one_section(page: Page, results: StudyResults) -> None:
     chosen = list(results.rows("selection", protocol="final", selected=True)["feature"])
     clinical = clinical_columns(patients).rename(columns=lambda c: c.removeprefix(CLINICAL_PREFIX))
     values = clinical.join(radiomic_columns(results.cohort_table(FEATURES))[chosen])
-    labels, classes = patients.set_index("sample_id")["label"], results.task.classes
+    labels, classes = patients.set_index("sample_id")["label"], results.target.classes
     table = table_one(values, labels, classes)
     if table.empty:
         return
@@ -94,9 +94,9 @@ def selection_section(page: Page, results: StudyResults) -> None:
 
 
 def decision_section(page: Page, results: StudyResults) -> None:
-    if not results.task.binary:
+    if len(results.target.drawn_classes) > 1:
         return
-    positive, thresholds = results.task.classes[1], np.linspace(0.01, 0.99, 99)
+    (positive,), thresholds = results.target.drawn_classes, np.linspace(0.01, 0.99, 99)
     figure, (axes,) = canvas(7.5, 3.8)
     for method in results.methods(results.protocol, headline=True, scope="pooled"):
         rows = results.predictions(**method)

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from dentflow.classifiers.classifier import Classifier
-from dentflow.evaluation.calibration import Calibration
 from dentflow.evaluation.predictions import prediction_rows
+from dentflow.targets.calibration import Calibration
 
 
 @dataclass(frozen=True)

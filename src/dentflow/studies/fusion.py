@@ -11,11 +11,11 @@ from dentflow.classifiers.classifier import Classifier, best_candidate
 from dentflow.classifiers.learners import Cases, Grid, fit_candidates
 from dentflow.classifiers.preparation import Preparation
 from dentflow.classifiers.variants import cnn_variant, variant_name
-from dentflow.evaluation.calibration import Calibration, fit_calibration
 from dentflow.evaluation.predictions import prediction_rows
 from dentflow.studies.fitted import Fitted
 from dentflow.studies.fold import Fold
 from dentflow.studies.vectors import Members, fusion_table
+from dentflow.targets.calibration import Calibration
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,6 @@ class FusionFitter:
     pca_variance: float
     tta: bool
     zero_fill: bool
-    binary: bool
     target_sensitivity: float | None
     seed: int
 
@@ -61,9 +60,7 @@ class FusionFitter:
 
     def _calibrate(self, logits: np.ndarray, fold: Fold) -> Calibration:
         labels = fold.validation["label"].to_numpy()
-        return fit_calibration(
-            logits, labels, fold.log_prevalence, self.binary, self.target_sensitivity
-        )
+        return fold.target.calibrate(logits, labels, fold.log_prevalence, self.target_sensitivity)
 
     def _fit(self, arm: str, views: dict[bool, pd.DataFrame], fold: Fold) -> Iterator[Fitted]:
         train, labels = views[False].loc[fold.train.index], fold.train["label"].to_numpy()

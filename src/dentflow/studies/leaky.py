@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from dentflow.classifiers.preparation import Preparation
-from dentflow.evaluation.calibration import Calibration
 from dentflow.evaluation.predictions import prediction_rows
 from dentflow.selection.stages import Resamples, select
 from dentflow.splits.balance import stratified_folds
 from dentflow.studies.signature import SignatureFitter
+from dentflow.targets.calibration import Calibration
 
 
 class _SplitCopies(Resamples):

@@ -9,9 +9,9 @@ import pandas as pd
 from dentflow.classifiers.classifier import Classifier, best_candidate
 from dentflow.classifiers.learners import Cases, Grid, fit_candidates
 from dentflow.classifiers.preparation import Preparation
-from dentflow.evaluation.calibration import fit_calibration
 from dentflow.studies.fitted import Fitted
 from dentflow.studies.fold import Fold
+from dentflow.targets.calibration import fit_calibration
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
-from dentflow.evaluation.confusion import POSITIVE
+POSITIVE = 1  # the index of a binary study's positive class
 
 
 @dataclass(frozen=True)
@@ -25,18 +25,8 @@ class Calibration:
         found = self.probabilities(logits)[:, POSITIVE] >= self.threshold
         return found.astype(np.int64)
 
-    def explained(self, logits: np.ndarray) -> np.ndarray:
-        """The class that explanations are about: the positive one, or else the call."""
-        return self.decide(logits) if self.threshold is None else np.full(len(logits), POSITIVE)
 
-
-def fit_calibration(
-    logits: np.ndarray,
-    labels: np.ndarray,
-    prior_shift: np.ndarray,
-    binary: bool = False,
-    target_sensitivity: float | None = None,
-) -> Calibration:
+def fit_calibration(logits: np.ndarray, labels: np.ndarray, prior_shift: np.ndarray) -> Calibration:
     """Fit on patients whom the model was not fitted to.
 
     `prior_shift` is the bias that undoes class weights or SMOTE in theory. Unit normal priors
@@ -53,12 +43,7 @@ def fit_calibration(
         return parameters @ parameters / 2 - (log_p * truth).sum(), gradient + parameters
 
     fit = minimize(loss_and_gradient, np.zeros(1 + logits.shape[1]), jac=True, method="L-BFGS-B").x
-    calibration = Calibration(float(np.exp(fit[0])), (prior_shift + fit[1:]).tolist())
-    if not binary:
-        return calibration
-    scores = calibration.probabilities(logits)[:, POSITIVE]
-    threshold = choose_threshold(scores, labels == POSITIVE, target_sensitivity)
-    return Calibration(calibration.scale, calibration.biases, threshold)
+    return Calibration(float(np.exp(fit[0])), (prior_shift + fit[1:]).tolist())
 
 
 def choose_threshold(

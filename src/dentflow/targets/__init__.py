@@ -1,0 +1,1 @@
+"""What a study predicts. Each kind of target is one module, registered in `kinds.py`."""

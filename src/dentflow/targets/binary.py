@@ -1,0 +1,80 @@
+"""One named class against the rest."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from dentflow.common.errors import InputError, quoted
+from dentflow.common.tables import plain
+from dentflow.targets.calibration import POSITIVE, Calibration, choose_threshold, fit_calibration
+from dentflow.targets.target import Estimate, Target, classes_in
+
+
+@dataclass(frozen=True)
+class Binary(Target):
+    """The positive class is the last of `classes`."""
+
+    kind = "binary"
+    primary_metric = "auc"
+    unreported_metrics = ("macro_f1", "macro_pr_auc", "balanced_accuracy", "log_loss")
+    key_metrics = ("auc", "sensitivity", "specificity", "accuracy")
+
+    @classmethod
+    def read(cls, labels: pd.Series, positive: str | None) -> Self:
+        classes = classes_in(labels)
+        chosen = next((name for name in classes if plain(name) == plain(positive or "")), None)
+        if chosen is None:
+            raise InputError(f"positive: {positive!r} is none of the classes {quoted(classes)}")
+        classes.remove(chosen)
+        return cls([classes[0] if len(classes) == 1 else f"not {chosen}", chosen])
+
+    @property
+    def positive(self) -> str:
+        return self.classes[POSITIVE]
+
+    def labels(self, cohort_labels: pd.Series) -> pd.Series:
+        return cohort_labels.where(cohort_labels == self.positive, self.classes[0])
+
+    def calibrate(
+        self,
+        logits: np.ndarray,
+        labels: np.ndarray,
+        prior_shift: np.ndarray,
+        target_sensitivity: float | None = None,
+    ) -> Calibration:
+        calibration = fit_calibration(logits, labels, prior_shift)
+        scores = calibration.probabilities(logits)[:, POSITIVE]
+        threshold = choose_threshold(scores, labels == POSITIVE, target_sensitivity)
+        return replace(calibration, threshold=threshold)
+
+    def explained(self, logits: np.ndarray) -> np.ndarray:
+        return np.full(len(logits), POSITIVE)
+
+    @property
+    def explained_in_words(self) -> str:
+        return f"the class “{self.positive}”"
+
+    @property
+    def drawn_classes(self) -> list[str]:
+        return [self.positive]
+
+    def result_in_words(self, estimate: Estimate) -> str:
+        return (
+            f"found {estimate('sensitivity'):.0%} of “{self.positive}” and cleared "
+            f"{estimate('specificity'):.0%} of the rest"
+        )
+
+    def calls_in_words(self, calibration: Calibration) -> str:
+        return (
+            f"A case is called “{self.positive}” from a probability of {calibration.threshold:.0%}."
+        )
+
+    def method_topics(self, target_sensitivity: float | None) -> dict[str, str]:
+        rule = f"a sensitivity of {target_sensitivity:.0%}" if target_sensitivity else None
+        return {
+            "threshold": "The threshold was set on the calibration patients, by "
+            + (rule or "Youden's index")
+            + "."
+        }

@@ -1,0 +1,56 @@
+"""One of several classes, none of them singled out."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from dentflow.targets.calibration import Calibration, fit_calibration
+from dentflow.targets.target import Estimate, Target, classes_in
+
+
+@dataclass(frozen=True)
+class Multiclass(Target):
+    kind = "multiclass"
+    primary_metric = "macro_f1"
+    undefined_metrics = ("sensitivity", "specificity", "precision", "f1")
+    unreported_metrics = ("log_loss",)
+    key_metrics = ("macro_f1", "auc", "accuracy")
+
+    @classmethod
+    def read(cls, labels: pd.Series, positive: str | None) -> Self:
+        return cls(classes_in(labels))
+
+    def labels(self, cohort_labels: pd.Series) -> pd.Series:
+        return cohort_labels
+
+    def calibrate(
+        self,
+        logits: np.ndarray,
+        labels: np.ndarray,
+        prior_shift: np.ndarray,
+        target_sensitivity: float | None = None,
+    ) -> Calibration:
+        return fit_calibration(logits, labels, prior_shift)
+
+    def explained(self, logits: np.ndarray) -> np.ndarray:
+        return logits.argmax(axis=1)
+
+    @property
+    def explained_in_words(self) -> str:
+        return "the class that was called"
+
+    @property
+    def drawn_classes(self) -> list[str]:
+        return self.classes
+
+    def result_in_words(self, estimate: Estimate) -> str:
+        return f"named the right class in {estimate('accuracy'):.0%}"
+
+    def calls_in_words(self, calibration: Calibration) -> str:
+        return "Calls weigh all classes alike, so a rare one may be called at a lower probability."
+
+    def remarks(self, estimate: Estimate) -> list[str]:
+        recalls = pd.Series({name: estimate("recall", name) for name in self.classes})
+        return [f"The hardest class was “{recalls.idxmin()}”: {recalls.min():.0%} of it was found."]
