@@ -2,29 +2,21 @@ from snakemake.utils import min_version
 
 min_version("9.27")
 
+from dentflow.pipeline.rules import CNN_ENV, DATA_ENV, Rules
 
-include: "workflow/helpers/config.smk"
+RULES = Rules(workflow, config)
 
 
 report: "workflow/report/workflow.rst"
 
 
 # Snakemake's own records then stay with the results, wherever it is started from.
-workdir: str(CONFIG.output)
-
-
-include: "workflow/helpers/paths.smk"
-include: "workflow/helpers/jobs.smk"
-include: "workflow/helpers/stages.smk"
-include: "workflow/helpers/cohorts.smk"
-include: "workflow/helpers/networks.smk"
-include: "workflow/helpers/classifiers.smk"
-include: "workflow/helpers/results.smk"
+workdir: str(RULES.output)
 
 
 rule all:
     input:
-        *targets(),
+        RULES.targets(checkpoints),
     message:
         "All studies are complete."
     default_target: True
@@ -38,11 +30,16 @@ include: "workflow/rules/select.smk"
 include: "workflow/rules/classify.smk"
 include: "workflow/rules/evaluate.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/publish.smk"
+
+
+onstart:
+    RULES.start()
 
 
 onsuccess:
-    name_reports()
+    RULES.name_reports()
 
 
 onerror:
-    repeat_problems()
+    RULES.repeat_problems()

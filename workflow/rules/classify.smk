@@ -1,65 +1,61 @@
-rule classify_signature:
-    wildcard_constraints:
-        study=studies_of_kind("signature"),
+from dentflow.jobs.fits import Classify, ClassifyFusion, ClassifySignature, Permute
+
+
+rule classify:
     input:
-        features=ancient(features_of),
-        samples=ancient(of_cohort(SAMPLES)),
-        selected=SELECTED,
-        fit=planned(FIT),
-        test=planned(TEST),
+        RULES.inputs(Classify),
     output:
-        **CLASSIFIER_FILES,
-    params:
-        **job("classify_signature", signature_settings),
+        RULES.record(Classify),
     resources:
-        **cost(thousands_of_cases, megabytes=(2000, 300), minutes=(10, 10)),
+        **RULES.resources(Classify),
     log:
-        "logs/{study}/{model}/classify-{protocol}-{fold}-{seed}.log",
+        RULES.log(Classify),
     conda:
         DATA_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(Classify)
+
+
+rule classify_signature:
+    input:
+        RULES.inputs(ClassifySignature),
+    output:
+        RULES.record(ClassifySignature),
+    resources:
+        **RULES.resources(ClassifySignature),
+    log:
+        RULES.log(ClassifySignature),
+    conda:
+        DATA_ENV
+    shell:
+        RULES.command(ClassifySignature)
 
 
 rule classify_fusion:
-    wildcard_constraints:
-        study=studies_of_kind("fusion"),
     input:
-        embedded=of_members(EMBEDDED),
-        masked=of_members(MASKED),
-        weights=of_members(WEIGHTS),
-        fit=planned(FIT),
-        test=planned(TEST),
+        RULES.inputs(ClassifyFusion),
     output:
-        **CLASSIFIER_FILES,
-    params:
-        **job("classify_fusion", fusion_settings),
+        RULES.record(ClassifyFusion),
     resources:
-        **cost(thousands_of_cases, megabytes=(2000, 1000), minutes=(15, 20)),
+        **RULES.resources(ClassifyFusion),
     log:
-        "logs/{study}/{model}/classify-{protocol}-{fold}-{seed}.log",
+        RULES.log(ClassifyFusion),
     conda:
         DATA_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(ClassifyFusion)
 
 
 rule permute:
     input:
-        samples=of_cohort(SAMPLES),
-        embedded=of_lead(EMBEDDED),
-        masked=of_lead(MASKED),
-        fits=of_lead(FIT),
-        tests=of_lead(TEST),
+        RULES.inputs(Permute),
     output:
-        permuted=PERMUTED,
-    params:
-        **job("permute", permute_settings),
+        RULES.record(Permute),
     resources:
-        **cost(thousands_of_cases, megabytes=(2000, 300), minutes=(10, 2)),
+        **RULES.resources(Permute),
     log:
-        "logs/{study}/permute-{shard}.log",
+        RULES.log(Permute),
     conda:
         DATA_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(Permute)

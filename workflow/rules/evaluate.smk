@@ -1,87 +1,89 @@
+from dentflow.jobs.results import Collect, CollectPredictions, Evaluate, Probe, RecordLooks, Shortcuts
+
+
 rule collect:
     input:
-        parts=table_parts,
+        RULES.inputs(Collect),
     output:
-        table=shown(TABLE, "table", "Study {study}", result="{table}"),
-    params:
-        **job("collect"),
+        RULES.record(Collect),
     localrule: True
     log:
-        "logs/{study}/collect-{table}.log",
+        RULES.log(Collect),
     conda:
         DATA_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(Collect)
 
 
 rule collect_predictions:
     input:
-        parts=prediction_parts,
-        samples=of_cohort(SAMPLES),
-        history=reference_history,
+        RULES.inputs(CollectPredictions),
     output:
-        predictions=shown(PREDICTIONS, "predictions", "Study {study}", result="predictions"),
-    params:
-        **job("collect_predictions", collect_settings),
+        RULES.record(CollectPredictions),
     localrule: True
     log:
-        "logs/{study}/collect_predictions.log",
+        RULES.log(CollectPredictions),
     conda:
         DATA_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(CollectPredictions)
+
+
+rule record_looks:
+    input:
+        RULES.inputs(RecordLooks),
+    output:
+        RULES.record(RecordLooks),
+    localrule: True
+    log:
+        RULES.log(RecordLooks),
+    conda:
+        DATA_ENV
+    shell:
+        RULES.command(RecordLooks)
 
 
 rule evaluate:
     input:
-        predictions=PREDICTIONS,
-        samples=of_cohort(SAMPLES),
+        RULES.inputs(Evaluate),
     output:
-        metrics=shown(METRICS, "metrics", "Study {study}", result="metrics"),
-        **SCORE_TABLES,
-    params:
-        **job("evaluate", evaluate_settings),
+        RULES.record(Evaluate),
+        report(**RULES.shown(Evaluate, "metrics.parquet", "metrics")),
     resources:
-        **cost(thousands_of_cases, megabytes=(2000, 200), minutes=(15, 5)),
+        **RULES.resources(Evaluate),
     log:
-        "logs/{study}/evaluate.log",
+        RULES.log(Evaluate),
     conda:
         DATA_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(Evaluate)
 
 
 rule shortcuts:
     input:
-        plan=planned(PLAN),
-        splits=SPLITS,
-        samples=of_cohort(SAMPLES),
+        RULES.inputs(Shortcuts),
     output:
-        shortcuts=shown(SHORTCUTS, "shortcuts", "Study {study}", result="shortcuts"),
-    params:
-        **job("shortcuts", interval_settings),
+        RULES.record(Shortcuts),
+        report(**RULES.shown(Shortcuts, "shortcuts.parquet", "shortcuts")),
     localrule: True
     log:
-        "logs/{study}/shortcuts.log",
+        RULES.log(Shortcuts),
     conda:
         DATA_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(Shortcuts)
 
 
 rule probe:
     input:
-        predictions=PREDICTIONS,
-        parts=leaky_parts,
-        samples=of_cohort(SAMPLES),
+        RULES.inputs(Probe),
     output:
-        probe=shown(PROBE, "probe", "Study {study}", result="probe"),
-    params:
-        **job("probe", lead_settings),
+        RULES.record(Probe),
+        report(**RULES.shown(Probe, "leakage_probe.parquet", "probe")),
     localrule: True
     log:
-        "logs/{study}/probe.log",
+        RULES.log(Probe),
     conda:
         DATA_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(Probe)

@@ -1,72 +1,61 @@
+from dentflow.jobs.cohorts import CollectFeatures, Extract, TableFeatures
+from dentflow.jobs.fits import MaskFeatures
+
+
 rule extract:
     input:
-        listing=shard_listing,
+        RULES.inputs(Extract),
     output:
-        features=SHARD_FEATURES,
-    params:
-        **job("extract", extract_settings),
+        RULES.record(Extract),
     threads: 4
     resources:
-        **cost(largest_scan_megavoxels, megabytes=(2000, 48), minutes=(30, 0.2)),
+        **RULES.resources(Extract),
     log:
-        "logs/cohorts/{cohort}/extract-{measured}-{shard}.log",
+        RULES.log(Extract),
     conda:
         DATA_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(Extract)
 
 
 rule collect_features:
-    wildcard_constraints:
-        cohort=cohorts_from(table=False),
     input:
-        parts=shard_features,
+        RULES.inputs(CollectFeatures),
     output:
-        features=shown(MEASURED, "features", "Cohort {cohort}", table="{measured}"),
-    params:
-        **job("collect_features"),
+        RULES.record(CollectFeatures),
     localrule: True
     log:
-        "logs/cohorts/{cohort}/collect-{measured}.log",
+        RULES.log(CollectFeatures),
     conda:
         DATA_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(CollectFeatures)
 
 
 rule table_features:
-    wildcard_constraints:
-        cohort=cohorts_from(table=True),
     input:
-        source=source_of,
-        samples=SAMPLES,
+        RULES.inputs(TableFeatures),
     output:
-        features=shown(FEATURES, "features", "Cohort {cohort}", table="features"),
-    params:
-        **job("table_features", cohort_settings),
+        RULES.record(TableFeatures),
     localrule: True
     log:
-        "logs/cohorts/{cohort}/table_features.log",
+        RULES.log(TableFeatures),
     conda:
         DATA_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(TableFeatures)
 
 
 rule mask_features:
     input:
-        embedded=EMBEDDED,
-        fit=planned(FIT),
-        test=planned(TEST),
+        RULES.inputs(MaskFeatures),
     output:
-        masked=MASKED,
-    params:
-        **job("mask_features", mask_settings),
+        RULES.record(MaskFeatures),
     resources:
-        **cost(thousands_of_cases, megabytes=(2000, 100), minutes=(10, 3)),
+        **RULES.resources(MaskFeatures),
     log:
-        "logs/{study}/{model}/mask_features-{protocol}-{fold}-{seed}.log",
+        RULES.log(MaskFeatures),
     conda:
         DATA_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(MaskFeatures)

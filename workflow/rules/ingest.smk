@@ -1,33 +1,33 @@
+from dentflow.jobs.cohorts import Ingest, MakePhantoms
+
+
 rule phantoms:
+    input:
+        RULES.inputs(MakePhantoms),
     output:
-        manifest=PHANTOMS,
-    params:
-        **job("phantoms", lambda wildcards: CONFIG.cohorts[wildcards.cohort].phantoms.model_dump()),
+        RULES.record(MakePhantoms),
     resources:
-        **cost(thousands_of_phantoms, megabytes=(2000, 0), minutes=(10, 10)),
+        **RULES.resources(MakePhantoms),
     log:
-        "logs/cohorts/{cohort}/phantoms.log",
+        RULES.log(MakePhantoms),
     conda:
         DATA_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(MakePhantoms)
 
 
+# All other jobs are planned once the cohorts have been read.
 checkpoint ingest:
     input:
-        source=source_of,
+        RULES.inputs(Ingest),
     output:
-        ingested=INGESTED,
-        samples=shown(SAMPLES, "samples", "Cohort {cohort}", table="samples"),
-        duplicates=shown(DUPLICATES, "duplicates", "Cohort {cohort}", table="duplicates"),
-    params:
-        **job("ingest", ingest_settings),
+        RULES.record(Ingest),
     threads: 8
     resources:
-        **cost(cohort_gigabytes, megabytes=(6000, 100), minutes=(20, 4)),
+        **RULES.resources(Ingest),
     log:
-        "logs/cohorts/{cohort}/ingest.log",
+        RULES.log(Ingest),
     conda:
         DATA_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(Ingest)

@@ -1,82 +1,74 @@
+from dentflow.jobs.results import DagReport, Index, Package, Provenance, Report
+
+
 rule provenance:
     input:
-        tables=tables_of,
-        weights=all_weights,
-        final=final_model,
-        samples=of_cohort(SAMPLES),
+        RULES.inputs(Provenance),
     output:
-        record=shown(PROVENANCE, "provenance", "Study {study}", result="provenance"),
-    params:
-        **job("provenance", provenance_settings),
+        RULES.record(Provenance),
+        report(**RULES.shown(Provenance, "provenance.json", "provenance")),
     localrule: True
     log:
-        "logs/provenance/{study}.log",
+        RULES.log(Provenance),
     conda:
         DATA_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(Provenance)
 
 
 rule package:
     input:
-        record=PROVENANCE,
-        final=final_model,
-        fit=of_final(FIT),
-        embedded=final_embeddings,
-        samples=of_cohort(SAMPLES),
-        tables=tables_of,
-        features=features_of,
+        RULES.inputs(Package),
     output:
-        model=directory(MODEL),
-    params:
-        **job("package"),
+        RULES.record(Package),
     localrule: True
     log:
-        "logs/package/{study}.log",
+        RULES.log(Package),
     conda:
         DATA_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(Package)
 
 
 rule report:
     input:
-        record=PROVENANCE,
-        tables=tables_of,
-        notes=SPLIT_NOTES,
-        ingested=of_cohort(INGESTED),
-        samples=of_cohort(SAMPLES),
-        duplicates=of_cohort(DUPLICATES),
-        features=features_of,
-        maps=explained_runs(DESCRIBED),
-        masked=explained_runs({"fusion": MASKED}),
-        checklists=checklists_of,
+        RULES.inputs(Report),
     output:
-        report=shown(REPORT, "report", "Study {study}", result="report"),
-        paper=directory(PAPER),
-    params:
-        **job("report"),
+        RULES.record(Report),
     resources:
-        **cost(thousands_of_cases, megabytes=(2000, 100), minutes=(15, 1)),
+        **RULES.resources(Report),
     log:
-        "logs/report/{study}.log",
+        RULES.log(Report),
     conda:
         DATA_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(Report)
 
 
 rule index:
     input:
-        studies=all_reports,
+        RULES.inputs(Index),
     output:
-        index=shown(INDEX, "index", "Overview", result="all studies"),
-    params:
-        **job("index"),
+        RULES.record(Index),
     localrule: True
     log:
-        "logs/index.log",
+        RULES.log(Index),
     conda:
         DATA_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(Index)
+
+
+rule dag_report:
+    input:
+        RULES.inputs(DagReport),
+    output:
+        RULES.record(DagReport),
+        report(**RULES.shown(DagReport, "dag-report.html", "dag_report")),
+    localrule: True
+    log:
+        RULES.log(DagReport),
+    conda:
+        DATA_ENV
+    shell:
+        RULES.command(DagReport)

@@ -1,39 +1,33 @@
-# As in training, a fold's fit.json decides whether it runs again; the cohort's tables only order.
+from dentflow.jobs.fits import LeakySignature, Select
 
 
 rule select:
     input:
-        features=ancient(features_of),
-        fit=planned(FIT),
+        RULES.inputs(Select),
     output:
-        selected=SELECTED,
-    params:
-        **job("select", select_settings),
+        RULES.record(Select),
     threads: 4
     resources:
-        **cost(selection_work, megabytes=(2000, 300), minutes=(15, 20)),
+        **RULES.resources(Select),
     log:
-        "logs/{study}/select-{protocol}-{fold}.log",
+        RULES.log(Select),
     conda:
         DATA_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(Select)
 
 
 rule leaky_signature:
     input:
-        features=ancient(features_of),
-        fit=of_final(FIT),
+        RULES.inputs(LeakySignature),
     output:
-        predictions=LEAKY,
-    params:
-        **job("leaky_signature", leaky_settings),
+        RULES.record(LeakySignature),
     threads: 4
     resources:
-        **cost(selection_work, megabytes=(2000, 300), minutes=(15, 20)),
+        **RULES.resources(LeakySignature),
     log:
-        "logs/{study}/leaky_signature.log",
+        RULES.log(LeakySignature),
     conda:
         DATA_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(LeakySignature)

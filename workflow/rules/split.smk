@@ -1,36 +1,29 @@
+from dentflow.jobs.cohorts import CheckSplits, Split
+
+
 rule split:
     input:
-        samples=of_cohort(SAMPLES),
+        RULES.inputs(Split),
     output:
-        splits=shown(SPLITS, "splits", "Study {study}", result="splits"),
-        others=OTHER_SPLITS,
-        notes=SPLIT_NOTES,
-    params:
-        **job("split", split_settings),
+        RULES.record(Split),
     localrule: True
     log:
-        "logs/{study}/split.log",
+        RULES.log(Split),
     conda:
         DATA_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(Split)
 
 
-# Stops the run if a patient is on two sides. Only then does it write what each fold may see.
-checkpoint check_splits:
+rule check_splits:
     input:
-        samples=of_cohort(SAMPLES),
-        features=features_of,
-        splits=SPLITS,
-        others=OTHER_SPLITS,
+        RULES.inputs(CheckSplits),
     output:
-        plan=PLAN,
-    params:
-        **job("check_splits", positive_setting),
+        RULES.record(CheckSplits),
     localrule: True
     log:
-        "logs/{study}/check_splits.log",
+        RULES.log(CheckSplits),
     conda:
         DATA_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(CheckSplits)

@@ -1,100 +1,79 @@
-# The plan and the bank change with any image. They are `ancient`, so that they only order the
-# jobs: whether a fold runs again follows from its own fit.json and test.json.
+from dentflow.jobs.fits import Score
+from dentflow.jobs.networks import Embed, FetchWeights, FillBank, Train
 
 
 # Local, since compute nodes are often offline.
 rule fetch_weights:
+    input:
+        RULES.inputs(FetchWeights),
     output:
-        pretrained=PRETRAINED,
-    params:
-        **job("fetch_weights", fetch_settings),
+        RULES.record(FetchWeights),
     localrule: True
     log:
-        "logs/{study}/{model}/fetch_weights.log",
+        RULES.log(FetchWeights),
     conda:
         CNN_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(FetchWeights)
 
 
-checkpoint bank:
+rule bank:
     input:
-        plan=ancient(planned(PLAN)),
-        keys_file=planned(KEYS),
-        pretrained=PRETRAINED,
+        RULES.inputs(FillBank),
     output:
-        bank=BANK,
-    params:
-        **job("bank", bank_settings),
+        RULES.record(FillBank),
     threads: 8
     resources:
-        **cost(network_work, megabytes=(6000, 50), minutes=(15, 12)),
+        **RULES.resources(FillBank),
     log:
-        "logs/{study}/{model}/bank.log",
+        RULES.log(FillBank),
     conda:
         CNN_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(FillBank)
 
 
 rule train:
     input:
-        bank=ancient(finished_bank),
-        pretrained=PRETRAINED,
-        fit=planned(FIT),
+        RULES.inputs(Train),
     output:
-        weights=WEIGHTS,
-        history=EPOCHS,
-    params:
-        **job("train", train_settings),
+        RULES.record(Train),
     resources:
-        **cost(network_work, megabytes=(6000, 300), minutes=(15, 25)),
+        **RULES.resources(Train),
     priority: 1
     log:
-        "logs/{study}/{model}/train-{protocol}-{fold}-{seed}.log",
+        RULES.log(Train),
     conda:
         CNN_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(Train)
 
 
 rule score:
     input:
-        bank=ancient(finished_bank),
-        weights=WEIGHTS,
-        fit=planned(FIT),
-        test=planned(TEST),
+        RULES.inputs(Score),
     output:
-        predictions=CALLED,
-        saved=SAVED,
-        scored=SCORED,
-    params:
-        **job("score", score_settings),
+        RULES.record(Score),
     resources:
-        **cost(network_work, megabytes=(5000, 50), minutes=(10, 1)),
+        **RULES.resources(Score),
     log:
-        "logs/{study}/{model}/score-{protocol}-{fold}-{seed}.log",
+        RULES.log(Score),
     conda:
         CNN_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(Score)
 
 
 rule embed:
     input:
-        bank=ancient(finished_bank),
-        weights=WEIGHTS,
-        fit=planned(FIT),
-        test=planned(TEST),
+        RULES.inputs(Embed),
     output:
-        embedded=EMBEDDED,
-    params:
-        **job("embed", embed_settings),
+        RULES.record(Embed),
     resources:
-        **cost(network_work, megabytes=(5000, 100), minutes=(10, 5)),
+        **RULES.resources(Embed),
     log:
-        "logs/{study}/{model}/embed-{protocol}-{fold}-{seed}.log",
+        RULES.log(Embed),
     conda:
         CNN_ENV
     shell:
-        RUN_SCRIPT
+        RULES.command(Embed)

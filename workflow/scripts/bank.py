@@ -1,45 +1,35 @@
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from dentflow.cnn.bank import build_banks
 from dentflow.cnn.device import choose_device
 from dentflow.cnn.network import Network
-from dentflow.cnn.settings import Augmentation, FixedViews
 from dentflow.cnn.sources import Bank
-from dentflow.common.digests import digest
-from dentflow.common.files import content_hash, read_json, write_json
+from dentflow.common.digests import code_digest, digest
+from dentflow.common.files import content_hash, write_json
 from dentflow.images.store import PixelStore
-from dentflow.pipeline.job import run_job
+from dentflow.jobs.job import Workspace
+from dentflow.jobs.listings import read_cases
+from dentflow.jobs.networks import FillBank
 
 
-def main(
-    pretrained: Path,
-    keys_file: Path,
-    bank: Path,
-    cache: str,
-    pixels: str,
-    unfreeze: str,
-    bfloat16: bool,
-    augmentation: dict[str, Any],
-    tta: bool,
-    most_gb: float,
-    code: str,
-    require_gpu: bool,
-    threads: int,
-) -> None:
-    network = Network.pretrained(
-        pretrained, unfreeze, choose_device(require_gpu, threads), bfloat16
-    )
-    store = PixelStore(Path(pixels), network.backbone.image_size)
-    views = [Augmentation(**augmentation), *[FixedViews()] * tta]
-    made_from = [content_hash(pretrained), unfreeze, code, network.training_precision]
-    banks = [
-        Bank(network, store, own, Path(cache) / digest([*made_from, own.purpose, asdict(own)]))
-        for own in views
+def main(job: FillBank, workspace: Workspace) -> None:
+    device = choose_device(workspace.require_gpu, workspace.threads)
+    network = Network.pretrained(job.pretrained.path, job.unfreeze, device, job.bfloat16)
+    store = PixelStore(job.pixels, network.backbone.image_size)
+    made_from = [
+        content_hash(job.pretrained.path),
+        job.unfreeze,
+        code_digest(Path(__file__)),
+        network.training_precision,
     ]
-    built = build_banks(banks, read_json(keys_file), most_gb, threads)
-    write_json(bank, {own.augmentation.purpose: str(own.folder) for own in banks if built})
-
-
-run_job(main)
+    banks = [
+        Bank(network, store, views, job.cache / digest([*made_from, views.purpose, asdict(views)]))
+        for views in job.views
+    ]
+    keys = sorted(set(read_cases(job.images)["key"]))
+    built = banks if build_banks(banks, keys, job.most_gb, workspace.threads) else []
+    write_json(
+        workspace.folder / "bank.json",
+        {bank.augmentation.purpose: str(bank.folder) for bank in built},
+    )

@@ -1,14 +1,11 @@
-from pathlib import Path
-
 import pandas as pd
 
 from dentflow.common.results import stored_settings, write_table
-from dentflow.pipeline.job import run_job
+from dentflow.jobs.cohorts import CollectFeatures
+from dentflow.jobs.job import Workspace
 from dentflow.radiomics.outcomes import join_features
 
 
-def main(parts: list[Path], features: Path) -> None:
-    write_table(join_features(map(pd.read_parquet, parts)), features, stored_settings(parts[0]))
-
-
-run_job(main)
+def main(job: CollectFeatures, workspace: Workspace) -> None:
+    table = join_features(pd.read_parquet(part.path) for part in job.parts)
+    write_table(table, workspace.folder / "features.parquet", stored_settings(job.parts[0].path))

@@ -1,25 +1,15 @@
-from pathlib import Path
-
 import pandas as pd
 
-from dentflow.cohort.labels import labelled_samples
 from dentflow.common.results import write_table
 from dentflow.evaluation.headline import mark_headline
 from dentflow.evaluation.predictions import join_labels
-from dentflow.pipeline.job import run_job
+from dentflow.jobs.job import Workspace
+from dentflow.jobs.results import CollectPredictions
 
 
-def main(
-    parts: list[Path],
-    samples: Path,
-    predictions: Path,
-    positive: str | None,
-    headlines: list[list[str]],
-    history: list[Path],
-) -> None:
-    rows = pd.concat(map(pd.read_parquet, parts), ignore_index=True)
-    rows["headline"] = mark_headline(rows, headlines, *map(pd.read_parquet, history))
-    write_table(join_labels(rows, labelled_samples(samples, positive)[0]), predictions)
-
-
-run_job(main)
+def main(job: CollectPredictions, workspace: Workspace) -> None:
+    rows = pd.concat((pd.read_parquet(part.path) for part in job.parts), ignore_index=True)
+    history = pd.read_parquet(job.history.path) if job.history else None
+    rows["headline"] = mark_headline(rows, job.headlines, history)
+    samples = job.target.labelled(pd.read_parquet(job.samples.path))
+    write_table(join_labels(rows, samples), workspace.folder / "predictions.parquet")

@@ -1,37 +1,23 @@
-from pathlib import Path
-from typing import Any
-
 from dentflow.cnn.bank import open_source
 from dentflow.cnn.described import Described
 from dentflow.cnn.device import choose_device
 from dentflow.cnn.network import Network
 from dentflow.cnn.score import describe_images
-from dentflow.cnn.settings import Augmentation, FixedViews
-from dentflow.common.files import read_json
-from dentflow.pipeline.job import run_job
-from dentflow.studies.fold import Fold
+from dentflow.jobs.job import Workspace
+from dentflow.jobs.networks import Embed
 
 
-def main(
-    weights: Path,
-    bank: Path,
-    fit: Path,
-    test: Path,
-    embedded: Path,
-    pixels: str,
-    augmentation: dict[str, Any],
-    tta: bool,
-    require_gpu: bool,
-    threads: int,
-) -> None:
-    network = Network.trained(weights, choose_device(require_gpu, threads))
-    fold = Fold.load(fit, test)
-    source = open_source(network, Path(pixels), Augmentation(**augmentation), read_json(bank))
-    views = open_source(network, Path(pixels), FixedViews(), read_json(bank)) if tta else None
-    keys, count = list(fold.everyone), len(fold.train)
+def main(job: Embed, workspace: Workspace) -> None:
+    network = Network.trained(
+        job.weights.path, choose_device(workspace.require_gpu, workspace.threads)
+    )
+    source = open_source(network, job.activations)
+    views = open_source(network, job.test_time_views) if job.test_time_views else None
+    train, validation, test = job.cases.read()
     # Test-time views are for the cases that a classifier scores, not for those it learns from.
-    parts = [describe_images(source, keys[:count]), describe_images(source, keys[count:], views)]
-    Described.joined(parts).save(embedded, list(fold.everyone.index))
-
-
-run_job(main)
+    parts = [
+        describe_images(source, list(train["key"])),
+        describe_images(source, [*validation["key"], *test["key"]], views),
+    ]
+    samples = [*train.index, *validation.index, *test.index]
+    Described.joined(parts).save(workspace.folder / "described.npz", samples)

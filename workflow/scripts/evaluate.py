@@ -1,35 +1,26 @@
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from dentflow.cohort.labels import labelled_samples
 from dentflow.common.results import write_table
 from dentflow.evaluation.predictions import of_method
 from dentflow.evaluation.subgroups import subgroup_metrics
 from dentflow.evaluation.summary import Evaluation
-from dentflow.pipeline.job import run_job
+from dentflow.jobs.job import Workspace
+from dentflow.jobs.results import Evaluate
 
 
-def main(
-    predictions: Path,
-    samples: Path,
-    metrics: Path,
-    positive: str | None,
-    protocol: str,
-    lead: list[str],
-    pairs: list[Any],
-    bootstraps: int,
-    seed: int,
-) -> None:
-    (table, target), rows = labelled_samples(samples, positive), pd.read_parquet(predictions)
-    pairs = [(family, tuple(first), tuple(second)) for family, first, second in pairs]
-    tables = Evaluation(target, bootstraps, seed).tables(rows, pairs)
-    tables["subgroups"] = subgroup_metrics(
-        of_method(rows, protocol, lead), table, target, bootstraps, seed
+def main(job: Evaluate, workspace: Workspace) -> None:
+    samples, rows = (
+        job.target.labelled(pd.read_parquet(job.samples.path)),
+        pd.read_parquet(job.predictions.path),
     )
-    for name, result in tables.items():
-        write_table(result, metrics.with_stem(name))
-
-
-run_job(main)
+    pairs: Any = [
+        (family, tuple(first), tuple(second)) for family, first, second in job.comparisons
+    ]
+    tables = Evaluation(job.target, job.bootstraps, job.seed).tables(rows, pairs)
+    tables["subgroups"] = subgroup_metrics(
+        of_method(rows, job.protocol, job.lead), samples, job.target, job.bootstraps, job.seed
+    )
+    for name, table in tables.items():
+        write_table(table, workspace.folder / f"{name}.parquet")

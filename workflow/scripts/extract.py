@@ -1,20 +1,21 @@
-from pathlib import Path
+import pandas as pd
 
+from dentflow.cohort.cases import case_files
 from dentflow.cohort.measure import extract_cases
 from dentflow.common.errors import refuse
-from dentflow.common.files import read_json
 from dentflow.common.results import write_table
-from dentflow.pipeline.job import run_job
+from dentflow.jobs.cohorts import Extract
+from dentflow.jobs.job import Workspace
+from dentflow.jobs.listings import read_cases
 from dentflow.radiomics.recipe import Recipe
 
 
-def main(listing: Path, features: Path, perturbed: bool, threads: int) -> None:
-    shard, cache = read_json(listing), features.parent / "cache"
+def main(job: Extract, workspace: Workspace) -> None:
+    samples = pd.read_parquet(job.samples.path)
+    rows = samples[samples["sample_id"].isin(read_cases(job.cases).index)]
+    cases = rows.assign(files=case_files(rows)).to_dict("records")
     table, failed = extract_cases(
-        shard["cases"], Recipe(**shard["recipe"]), cache, perturbed, threads
+        cases, Recipe(**job.recipe), job.cache, job.perturbed, workspace.threads
     )
     refuse("radiomics", failed)
-    write_table(table, features, shard["recipe"])
-
-
-run_job(main)
+    write_table(table, workspace.folder / "features.parquet", job.recipe)

@@ -1,11 +1,9 @@
-from pathlib import Path
-
-from dentflow.cnn.backbone import fetch_backbone, save_weights
-from dentflow.pipeline.job import run_job
-
-
-def main(pretrained: Path, name: str, image_size: int, local: str | None) -> None:
-    save_weights(pretrained, *fetch_backbone(name, image_size, Path(local) if local else None))
+from dentflow.cnn.backbone import save_weights
+from dentflow.cnn.pretrained import fetch_backbone
+from dentflow.jobs.job import Workspace
+from dentflow.jobs.networks import FetchWeights
 
 
-run_job(main)
+def main(job: FetchWeights, workspace: Workspace) -> None:
+    backbone, weights = fetch_backbone(job.pretrained, job.local.path if job.local else None)
+    save_weights(workspace.folder / "weights.safetensors", backbone, weights)

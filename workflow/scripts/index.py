@@ -1,13 +1,11 @@
-from pathlib import Path
-
-from dentflow.pipeline.job import run_job
+from dentflow.common.files import read_json
+from dentflow.common.paths import INDEX
+from dentflow.jobs.job import Workspace
+from dentflow.jobs.results import Index
 from dentflow.report.index import index_page
-from dentflow.report.results import StudyResults
 
 
-def main(studies: list[Path], index: Path) -> None:
-    folders = dict.fromkeys(path.parent for path in studies)
-    index_page([StudyResults.load(folder) for folder in folders]).write(index)
-
-
-run_job(main)
+def main(job: Index, workspace: Workspace) -> None:
+    index_page([read_json(summary.path) for summary in job.summaries]).write(
+        workspace.folder / INDEX
+    )

@@ -1,36 +1,28 @@
-import logging
 from dataclasses import asdict
-from pathlib import Path
-from typing import Any
 
+from dentflow.cohort.case_numbers import case_numbers
 from dentflow.cohort.ingest import ingest_cohort
 from dentflow.common.files import content_hash, write_json
-from dentflow.common.results import write_table
-from dentflow.config.cohorts import Cohort
-from dentflow.pipeline.job import run_job
-from dentflow.pipeline.shards import write_shards
+from dentflow.common.results import write_csv, write_table
+from dentflow.jobs.cohorts import Ingest
+from dentflow.jobs.job import Workspace
 
 
-def main(
-    source: Path,
-    ingested: Path,
-    samples: Path,
-    duplicates: Path,
-    cohort: dict[str, Any],
-    sizes: list[int | str],
-    measured: bool,
-    threads: int,
-) -> None:
-    folder = samples.parent
-    found = ingest_cohort(Cohort(**cohort), source, folder, sizes, measured, threads)
-    for note in found.notes:
-        logging.warning(note)
-    shards = {}
-    if found.recipe:
-        shards = write_shards(folder / "radiomics" / "shards", found.samples, asdict(found.recipe))
-    write_table(found.samples, samples, {"source": source.name, "sha256": content_hash(source)})
-    write_table(found.duplicates, duplicates)
-    write_json(ingested, {"samples": len(found.samples), "notes": found.notes, "shards": shards})
-
-
-run_job(main)
+def main(job: Ingest, workspace: Workspace) -> None:
+    source, folder = job.source.path, workspace.folder
+    cohort = ingest_cohort(
+        job.cohort, source, job.caches, job.pixel_sizes, job.measured, workspace.threads
+    )
+    samples = cohort.samples.assign(case_number=case_numbers)
+    write_table(
+        samples, folder / "samples.parquet", {"source": source.name, "sha256": content_hash(source)}
+    )
+    write_table(cohort.duplicates, folder / "duplicates.parquet")
+    key = samples[["case_number", "sample_id", "patient_id"]].sort_values("case_number")
+    write_csv(key, folder / "case-numbers.csv")
+    recipe = asdict(cohort.recipe) if cohort.recipe else None
+    write_json(
+        folder / "ingested.json",
+        {"notes": cohort.notes, "recipe": recipe, "columns": cohort.columns},
+    )
+    workspace.watched += cohort.cached_files(job.caches, job.pixel_sizes)

@@ -1,30 +1,19 @@
-from pathlib import Path
-from typing import Any
-
 import pandas as pd
 
+from dentflow.arms.leaky import leaky_predictions
+from dentflow.cohort.feature_columns import radiomic_columns
 from dentflow.common.results import write_table
-from dentflow.pipeline.job import run_job
-from dentflow.studies.columns import radiomic_columns
-from dentflow.studies.fold import Fold
-from dentflow.studies.leaky import leaky_predictions
-from dentflow.studies.signature import SignatureFitter
+from dentflow.jobs.fits import LeakySignature
+from dentflow.jobs.job import Workspace
+from dentflow.jobs.listings import read_cases
 
 
-def main(
-    features: list[Path],
-    fit: Path,
-    predictions: Path,
-    selection: dict[str, Any],
-    fitter: dict[str, Any],
-    folds: int,
-    threads: int,
-) -> None:
-    table, fold = radiomic_columns(pd.read_parquet(features[0])), Fold.load(fit)
-    rows = leaky_predictions(
-        table, fold.train, fold.classes, selection, SignatureFitter(**fitter), folds, threads
+def main(job: LeakySignature, workspace: Workspace) -> None:
+    features, cases = (
+        radiomic_columns(pd.read_parquet(job.columns.features.path)),
+        read_cases(job.cases),
     )
-    write_table(rows, predictions)
-
-
-run_job(main)
+    rows = leaky_predictions(
+        features, cases, job.target.classes, job.selection, job.arm, job.folds, workspace.threads
+    )
+    write_table(rows, workspace.folder / "predictions.parquet")

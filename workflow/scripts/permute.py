@@ -1,35 +1,21 @@
-from pathlib import Path
+import pandas as pd
 
-from dentflow.cohort.labels import labelled_samples
+from dentflow.arms.features import Features, NetworkOutput
+from dentflow.arms.permutation import permutation_aucs
 from dentflow.common.files import write_json
-from dentflow.pipeline.job import run_job
-from dentflow.studies.fold import Fold
-from dentflow.studies.permutation import permutation_aucs
-from dentflow.studies.vectors import fusion_table, load_members
+from dentflow.jobs.fits import Permute
+from dentflow.jobs.job import Workspace
+from dentflow.splits.fold import Fold
 
 
-def main(
-    samples: Path,
-    embedded: list[Path],
-    masked: list[Path],
-    fits: list[Path],
-    tests: list[Path],
-    permuted: Path,
-    numbers: list[int],
-    positive: str | None,
-    zero_fill: bool,
-    seed: int,
-) -> None:
-    table, target = labelled_samples(samples, positive)
-    table = table.assign(label=table["label"].map(target.classes.index)).set_index("sample_id")
-    folds = [
-        (
-            Fold.load(fit, test),
-            fusion_table(load_members([""], [own], [radiomics]), False, zero_fill),
+def main(job: Permute, workspace: Workspace) -> None:
+    samples = job.target.labelled(pd.read_parquet(job.samples.path)).set_index("sample_id")
+    samples["label"] = job.target.indices(samples["label"])
+    folds = []
+    for cases, files in zip(job.folds, job.networks, strict=True):
+        features = Features(
+            networks={"": NetworkOutput.load(files.embedded.path, files.radiomics.path)}
         )
-        for fit, test, own, radiomics in zip(fits, tests, embedded, masked, strict=True)
-    ]
-    write_json(permuted, list(permutation_aucs(folds, table, numbers, seed)))
-
-
-run_job(main)
+        folds.append((Fold(job.target, *cases.read()), features.table(zero_fill=job.zero_fill)))
+    aucs = list(permutation_aucs(folds, samples, job.numbers, job.seed))
+    write_json(workspace.folder / "permutations.json", aucs)

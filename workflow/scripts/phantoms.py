@@ -1,11 +1,8 @@
-from pathlib import Path
-
+from dentflow.jobs.cohorts import MakePhantoms
+from dentflow.jobs.job import Workspace
 from dentflow.phantoms.cohorts import WRITERS
-from dentflow.pipeline.job import run_job
 
 
-def main(manifest: Path, kind: str, patients: int, seed: int) -> None:
-    WRITERS[kind](manifest.parent, patients, seed)
-
-
-run_job(main)
+def main(job: MakePhantoms, workspace: Workspace) -> None:
+    phantoms = job.phantoms
+    WRITERS[phantoms.kind](workspace.folder / "phantoms", phantoms.patients, phantoms.seed)

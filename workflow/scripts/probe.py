@@ -1,33 +1,16 @@
-from pathlib import Path
-
 import pandas as pd
 
-from dentflow.cohort.labels import labelled_samples
 from dentflow.common.results import write_table
 from dentflow.evaluation.predictions import join_labels, of_method
 from dentflow.evaluation.probe import probe_table
-from dentflow.pipeline.job import run_job
-from dentflow.splits.protocols import PROBE
+from dentflow.jobs.job import Workspace
+from dentflow.jobs.results import Probe
 
 
-def main(
-    predictions: Path,
-    parts: list[Path],
-    samples: Path,
-    probe: Path,
-    positive: str | None,
-    lead: list[str],
-    bootstraps: int,
-    seed: int,
-) -> None:
-    table, target = labelled_samples(samples, positive)
-    leaky = pd.concat(map(pd.read_parquet, parts), ignore_index=True)
-    if "label" in leaky:  # a signature's rows, which bring their labels and are radiomics alone
-        lead = [lead[0], "radiomics", lead[2]]
-    else:
-        leaky = join_labels(of_method(leaky, PROBE, lead), table)
-    honest = of_method(pd.read_parquet(predictions), "internal", lead)
-    write_table(probe_table(honest, leaky, target, bootstraps, seed), probe)
-
-
-run_job(main)
+def main(job: Probe, workspace: Workspace) -> None:
+    leaky = pd.concat((pd.read_parquet(part.path) for part in job.leaky), ignore_index=True)
+    if "label" not in leaky:  # oversampled rows are no cases of the cohort, and bring their labels
+        leaky = join_labels(leaky, job.target.labelled(pd.read_parquet(job.samples.path)))
+    honest = of_method(pd.read_parquet(job.predictions.path), "internal", job.method)
+    table = probe_table(honest, leaky, job.target, job.bootstraps, job.seed)
+    write_table(table, workspace.folder / "leakage_probe.parquet")

@@ -1,15 +1,8 @@
-from pathlib import Path
-from typing import Any
-
 from dentflow.common.files import write_json
-from dentflow.pipeline.job import run_job
+from dentflow.jobs.job import Workspace
+from dentflow.jobs.results import Provenance
 from dentflow.pipeline.provenance import provenance
 
 
-def main(
-    samples: Path, weights: list[Path], record: Path, config: dict[str, Any], logs: list[str]
-) -> None:
-    write_json(record, provenance(config, samples, weights, map(Path, logs)))
-
-
-run_job(main)
+def main(job: Provenance, workspace: Workspace) -> None:
+    write_json(workspace.folder / "provenance.json", provenance(job))

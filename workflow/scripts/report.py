@@ -1,18 +1,15 @@
-from pathlib import Path
-
-from dentflow.common.files import atomic_folder
-from dentflow.pipeline.job import run_job
+from dentflow.common.files import write_json
+from dentflow.common.paths import STUDY_REPORT
+from dentflow.jobs.job import Workspace
+from dentflow.jobs.results import Report
 from dentflow.report.paper import write_paper
 from dentflow.report.results import StudyResults
-from dentflow.report.study import study_report
 
 
-def main(record: Path, checklists: list[Path], report: Path, paper: Path) -> None:
-    results = StudyResults.load(record.parent)
-    page = study_report(results)
-    with atomic_folder(paper) as folder:
-        write_paper(page, results, checklists, folder)
-    page.write(report)
-
-
-run_job(main)
+def main(job: Report, workspace: Workspace) -> None:
+    results = StudyResults.of(job)
+    report = results.study.report(results)
+    page = report.page()
+    write_paper(page, report, [file.path for file in job.checklists], workspace.folder / "paper")
+    page.write(workspace.folder / STUDY_REPORT)
+    write_json(workspace.folder / "summary.json", report.summary())

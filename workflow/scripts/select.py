@@ -1,30 +1,22 @@
-from pathlib import Path
-from typing import Any
-
 import pandas as pd
 
+from dentflow.cohort.feature_columns import radiomic_columns
 from dentflow.common.files import write_json
-from dentflow.pipeline.job import run_job
-from dentflow.studies.columns import radiomic_columns
-from dentflow.studies.fold import Fold
-from dentflow.studies.selection import select_in_fold
+from dentflow.jobs.fits import Select
+from dentflow.jobs.job import Workspace
+from dentflow.jobs.listings import read_cases
+from dentflow.selection.nested import select_in_fold
 
 
-def main(
-    features: list[Path],
-    fit: Path,
-    selected: Path,
-    selection: dict[str, Any],
-    run: dict[str, Any],
-    seed: int,
-    threads: int,
-) -> None:
-    table = radiomic_columns(pd.read_parquet(features[0]))
-    perturbed = pd.read_parquet(features[1]).set_index("sample_id") if features[1:] else None
-    found = select_in_fold(table, Fold.load(fit).train, perturbed, selection, seed, threads)
-    for name in ("selection", "selection_sets"):
-        found[name] = [run | row for row in found[name]]
-    write_json(selected, found)
-
-
-run_job(main)
+def main(job: Select, workspace: Workspace) -> None:
+    features, perturbed = radiomic_columns(pd.read_parquet(job.columns.features.path)), None
+    if job.columns.perturbed:
+        perturbed = pd.read_parquet(job.columns.perturbed.path).set_index("sample_id")
+    selected = select_in_fold(
+        features, read_cases(job.train), perturbed, job.selection, job.seed, workspace.threads
+    )
+    for table in ("selection", "selection_sets"):
+        selected[table] = [
+            {"protocol": job.protocol, "fold": job.fold} | row for row in selected[table]
+        ]
+    write_json(workspace.folder / "selection.json", selected)

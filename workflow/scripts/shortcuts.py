@@ -1,25 +1,16 @@
-from pathlib import Path
-
 import pandas as pd
 
-from dentflow.cohort.labels import labelled_samples
 from dentflow.common.results import write_table
 from dentflow.evaluation.shortcuts import shortcut_scores
-from dentflow.pipeline.job import run_job
+from dentflow.jobs.job import Workspace
+from dentflow.jobs.results import Shortcuts
 
 
-def main(
-    samples: Path,
-    splits: Path,
-    shortcuts: Path,
-    positive: str | None,
-    protocol: str,
-    bootstraps: int,
-    seed: int,
-) -> None:
-    (table, target), roles = labelled_samples(samples, positive), pd.read_parquet(splits)
-    scores = shortcut_scores(table, roles[roles["protocol"] == protocol], target, bootstraps, seed)
-    write_table(scores, shortcuts)
-
-
-run_job(main)
+def main(job: Shortcuts, workspace: Workspace) -> None:
+    samples, roles = (
+        job.target.labelled(pd.read_parquet(job.samples.path)),
+        pd.read_parquet(job.splits.path),
+    )
+    roles = roles[roles["protocol"] == job.protocol]
+    scores = shortcut_scores(samples, roles, job.target, job.bootstraps, job.seed)
+    write_table(scores, workspace.folder / "shortcuts.parquet")

@@ -1,48 +1,30 @@
-from pathlib import Path
-from typing import Any
+from dataclasses import asdict
 
 from dentflow.cnn.bank import open_source
 from dentflow.cnn.device import choose_device
 from dentflow.cnn.network import Network
 from dentflow.cnn.resume import Resume
-from dentflow.cnn.settings import NetworkSettings
 from dentflow.cnn.train import Examples, train_network
-from dentflow.common.digests import digest
-from dentflow.common.files import content_hash, read_json, write_json
-from dentflow.pipeline.job import run_job
+from dentflow.common.files import write_json
+from dentflow.jobs.job import Workspace
+from dentflow.jobs.listings import read_cases
+from dentflow.jobs.networks import Train
 
 
-def main(
-    pretrained: Path,
-    bank: Path,
-    fit: Path,
-    weights: Path,
-    history: Path,
-    pixels: str,
-    run: dict[str, Any],
-    network: dict[str, Any],
-    code: str,
-    require_gpu: bool,
-    threads: int,
-) -> None:
-    settings, parts = NetworkSettings.from_dict(network), read_json(fit)
-    device = choose_device(require_gpu, threads)
-    model = Network.pretrained(
-        pretrained, settings.training.unfreeze, device, settings.training.bfloat16
+def main(job: Train, workspace: Workspace) -> None:
+    device = choose_device(workspace.require_gpu, workspace.threads)
+    network = Network.pretrained(
+        job.pretrained.path, job.training.unfreeze, device, job.training.bfloat16
     )
-    source = open_source(model, Path(pixels), settings.augmentation, read_json(bank))
     train, validation = (
-        Examples(parts[r]["key"], parts[r]["label"]) for r in ("train", "validation")
+        Examples(list(cases["key"]), list(cases["label"]))
+        for cases in (read_cases(job.train), read_cases(job.validation))
     )
-    title = "{model}, {protocol} fold {fold}, seed {seed}:".format(**run)
-    depends_on = [parts, network, content_hash(pretrained), code, model.training_precision]
-    resume = Resume(weights.parent, digest(depends_on))
+    resume = Resume(workspace.folder, network.training_precision)
+    source = open_source(network, job.activations)
     epochs = train_network(
-        source, parts["classes"], train, validation, settings.training, run["seed"], title, resume
+        source, job.classes, train, validation, job.training, job.run.seed, resume
     )
-    model.save(weights)
-    write_json(history, [run | epoch for epoch in epochs])
+    network.save(workspace.folder / "weights.safetensors")
+    write_json(workspace.folder / "history.json", [asdict(job.run) | epoch for epoch in epochs])
     resume.discard()
-
-
-run_job(main)

@@ -13,8 +13,6 @@ from dentflow.classifiers.preparation import Preparation
 from dentflow.common.arrays import load_parts, save_parts
 from dentflow.evaluation.areas import auc
 
-SHAP_COLUMNS = ["sample_id", "class", "feature", "value", "shap", "base", "unit"]
-
 
 @dataclass(frozen=True)
 class Classifier:
@@ -31,19 +29,17 @@ class Classifier:
     def explain(self, table: pd.DataFrame, classes: list[str], targets: np.ndarray) -> pd.DataFrame:
         """SHAP values toward each case's target class, one row for each case and feature."""
         prepared, names = self.preparation(table), self.preparation.names
-        if not prepared.size:
-            return pd.DataFrame(columns=SHAP_COLUMNS)
         values, base = self.model.explain(prepared)
-        columns = (
-            table.index.repeat(len(names)),
-            np.array(classes)[targets].repeat(len(names)),
-            names * len(table),
-            self.preparation.in_own_units(prepared).ravel(),
-            values[np.arange(len(table)), :, targets].ravel().astype(float),
-            base[targets].repeat(len(names)).astype(float),
-            self.model.unit,
-        )
-        return pd.DataFrame(dict(zip(SHAP_COLUMNS, columns, strict=True)))
+        columns = {
+            "sample_id": table.index.repeat(len(names)),
+            "class": np.array(classes)[targets].repeat(len(names)),
+            "feature": names * len(table),
+            "value": self.preparation.in_own_units(prepared).ravel(),
+            "shap": values[np.arange(len(table)), :, targets].ravel().astype(float),
+            "base": base[targets].repeat(len(names)).astype(float),
+            "unit": self.model.unit,
+        }
+        return pd.DataFrame(columns)
 
     def save(self, path: Path) -> None:
         save_parts(path, preparation=self.preparation, model=self.model)

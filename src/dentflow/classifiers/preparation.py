@@ -1,4 +1,7 @@
-"""From a table to a model's input: imputing, scaling, reducing and oversampling."""
+"""From a table to a model's input: imputing, scaling, reducing and oversampling.
+
+scikit-learn fits each step. Its fitted arrays are kept, so that a model loads without pickle.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -23,19 +26,24 @@ class Preparation:
     @classmethod
     def fit(cls, table: pd.DataFrame) -> "Preparation":
         """Columns that do not vary are left out."""
+        from sklearn.impute import SimpleImputer
+        from sklearn.preprocessing import StandardScaler
+
         is_numeric = table.dtypes.map(is_numeric_dtype).to_numpy(bool)
         values = table.loc[:, is_numeric].to_numpy(float)
         varies = np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0)
-        values = values[:, varies]
-        fill = np.nanmedian(values, axis=0) if values.size else np.zeros(0)
-        values = np.where(np.isnan(values), fill, values)
+        fill = centre = spread = np.zeros(0)
+        if varies.any():
+            imputer = SimpleImputer(strategy="median")
+            scaler = StandardScaler().fit(imputer.fit_transform(values[:, varies]))
+            fill, centre, spread = imputer.statistics_, scaler.mean_, scaler.scale_
         levels = {
             str(name): column.sort_values().value_counts().index.tolist()
             for name, column in table.loc[:, ~is_numeric].items()
             if column.nunique() > 1
         }
         numeric = table.columns[is_numeric][varies].tolist()
-        return cls(numeric, levels, fill, values.mean(axis=0), values.std(axis=0))
+        return cls(numeric, levels, fill, centre, spread)
 
     @property
     def columns(self) -> list[str]:
@@ -61,13 +69,13 @@ class Preparation:
     def reduced(
         self, how: str, table: pd.DataFrame, labels: np.ndarray, best: int, variance: float
     ) -> "Preparation":
+        from sklearn.decomposition import PCA
+
         if how == "none" or not self.numeric:
             return self
         if how == "pca":
-            _, singular, components = np.linalg.svd(self(table), full_matrices=False)
-            explained = np.cumsum(singular**2) / np.sum(singular**2)
-            count = np.searchsorted(explained, variance, side="right") + 1
-            return replace(self, components=components[:count])
+            fitted = PCA(variance, svd_solver="full").fit(self(table))
+            return replace(self, components=fitted.components_)
         kept = strongest(self(table)[:, : len(self.numeric)], labels, best)
         arrays = (part[kept] for part in (self.fill, self.centre, self.spread))
         return Preparation([self.numeric[index] for index in kept], self.levels, *arrays)

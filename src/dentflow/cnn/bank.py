@@ -2,36 +2,34 @@
 
 import logging
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
 
 from dentflow.cnn.network import Network
-from dentflow.cnn.settings import Augmentation
 from dentflow.cnn.sources import Bank, Stream
+from dentflow.common.files import read_json
 from dentflow.images.store import PixelStore
+from dentflow.jobs.networks import Activations
 
 log = logging.getLogger(__name__)
 _FREE_DISK_SHARE = 0.8
+_BANK_FILES = f"{'[0-9a-f]' * 16}/{'[0-9a-f]' * 32}.bin"
 
 
 def build_banks(banks: Sequence[Bank], keys: Sequence[str], most_gb: float, threads: int) -> bool:
     """Bring one model's banks up to date if they pay and fit. Earlier banks are removed."""
     network, cache = banks[0].network, banks[0].folder.parent
-    for bank in banks:
-        bank.folder.mkdir(parents=True, exist_ok=True)
-        for stale in set(bank.folder.iterdir()) - {bank.path(key) for key in keys}:
-            stale.unlink()
-    for earlier in set(cache.iterdir()) - {bank.folder for bank in banks}:
-        shutil.rmtree(earlier)
+    cache.mkdir(parents=True, exist_ok=True)
+    _remove_all_but(cache, {bank.path(key) for bank in banks for key in keys})
 
     total = sum(bank.bytes_per_image * len(keys) for bank in banks)
     to_add = sum(bank.bytes_per_image * len(bank.missing(keys)) for bank in banks)
     free = _FREE_DISK_SHARE * shutil.disk_usage(cache).free
     if network.unfreeze == "all" or total > most_gb * 1e9 or to_add > free:
         log.info(f"No activation bank ({total / 1e9:.1f} GB): training will run the whole network")
-        shutil.rmtree(cache)
+        _remove_all_but(cache, set())
         return False
     # Images side by side scale better than threads inside one, and give one result for any count.
     torch.set_num_threads(1)
@@ -40,11 +38,14 @@ def build_banks(banks: Sequence[Bank], keys: Sequence[str], most_gb: float, thre
     return True
 
 
-def open_source(
-    network: Network, pixels: Path, augmentation: Augmentation, banks: Mapping[str, str]
-) -> Stream:
-    store = PixelStore(pixels, network.backbone.image_size)
-    bank = banks.get(augmentation.purpose)
-    if bank is None:
-        return Stream(network, store, augmentation)
-    return Bank(network, store, augmentation, Path(bank))
+def _remove_all_but(cache: Path, kept: set[Path]) -> None:
+    for path in set(cache.glob(_BANK_FILES)) - kept:
+        path.unlink()
+
+
+def open_source(network: Network, activations: Activations) -> Stream:
+    store, views = PixelStore(activations.pixels, network.backbone.image_size), activations.views
+    bank = read_json(activations.bank.path).get(views.purpose)
+    return (
+        Stream(network, store, views) if bank is None else Bank(network, store, views, Path(bank))
+    )

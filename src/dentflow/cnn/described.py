@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from dentflow.common.files import atomic
-from dentflow.targets.target import Target
 
 
 @dataclass(frozen=True)
@@ -19,10 +18,9 @@ class Described:
     averaged_logits: np.ndarray
     averaged_embeddings: np.ndarray
 
-    def target_maps(self, target: Target) -> np.ndarray:
-        """Each image's map for the positive class, or the predicted one; never for its label."""
-        targets = target.explained(self.logits)
-        return self.maps[np.arange(len(self.maps)), targets]
+    def maps_of(self, classes: np.ndarray) -> np.ndarray:
+        """Each image's map for one class."""
+        return self.maps[np.arange(len(self.maps)), classes]
 
     @classmethod
     def joined(cls, parts: list["Described"]) -> "Described":

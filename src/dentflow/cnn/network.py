@@ -57,6 +57,8 @@ class Network:
     @classmethod
     def trained(cls, path: Path, device: torch.device) -> "Network":
         backbone, weights, details = load_weights(path)
+        if "classes" not in details:
+            raise InputError(f"{path} holds pretrained weights, not a trained model's")
         head = {
             name.removeprefix(_HEAD_PREFIX): weights.pop(name)
             for name in list(weights)

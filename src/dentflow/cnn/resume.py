@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import torch
@@ -11,23 +12,24 @@ from dentflow.common.files import atomic
 
 @dataclass(frozen=True)
 class Resume:
-    """`fingerprint` covers all that the training depends on; another's state is never taken."""
+    """`folder` is the job's own. A state of another `precision` is never taken."""
 
     folder: Path
-    fingerprint: str
+    precision: str
 
     @property
     def path(self) -> Path:
-        return self.folder / f"unfinished-{self.fingerprint}.pt"
+        return self.folder / f".unfinished-{self.precision}.pt"
 
     def save(self, state: dict[str, Any], device: torch.device) -> None:
         with atomic(self.path) as temporary, temporary.open("wb") as file:
             torch.save(state | {"random": _generator(device).get_rng_state()}, file)
 
     def load(self, device: torch.device) -> dict[str, Any] | None:
-        if not self.path.exists():
+        try:
+            state = torch.load(self.path, map_location="cpu", weights_only=True)
+        except (OSError, RuntimeError, EOFError, UnpicklingError):  # none, or a damaged one
             return None
-        state = torch.load(self.path, map_location="cpu", weights_only=True)
         _generator(device).set_rng_state(state.pop("random"))
         return state
 

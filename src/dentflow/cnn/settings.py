@@ -83,15 +83,10 @@ class Training:
 
 
 @dataclass(frozen=True)
-class NetworkSettings:
-    image_size: int = 224
-    training: Training = Training()
-    augmentation: Augmentation = Augmentation()
+class Pretrained:
+    """Which weights to start from. `mean` and `std` replace the published ones."""
 
-    @classmethod
-    def from_dict(cls, values: dict[str, Any]) -> "NetworkSettings":
-        return cls(
-            values["image_size"],
-            Training(**values.get("training", {})),
-            Augmentation(**values.get("augmentation", {})),
-        )
+    name: str
+    image_size: int
+    mean: list[float] | None = None
+    std: list[float] | None = None

@@ -3,6 +3,7 @@
 Nothing here is fitted or sees a label, so all folds and seeds can share one bank.
 """
 
+import zlib
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -21,6 +22,11 @@ from dentflow.images.store import HeldPixels, PixelStore
 Item = TypeVar("Item")
 _GPU_IMAGES_PER_PASS = 16
 _GPU_MEMORY_SHARE = 0.5
+_CHECKSUM_BYTES = 4
+
+
+def _checksum(values: bytes | memoryview) -> bytes:
+    return zlib.crc32(values).to_bytes(_CHECKSUM_BYTES)
 
 
 def batches(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
@@ -50,11 +56,11 @@ class Stream:
             return self.network.activations(rendered)
         # The plain view is also what is scored, so it keeps its precision.
         augmented = torch.tensor(views) != PLAIN_VIEW
-        found = torch.empty(len(keys), *self.network.activation_shape, dtype=torch.float16)
+        activations = torch.empty(len(keys), *self.network.activation_shape, dtype=torch.float16)
         for training in set(augmented.tolist()):
             rows = augmented == training
-            found[rows] = self.network.activations(rendered[rows], training)
-        return found
+            activations[rows] = self.network.activations(rendered[rows], training)
+        return activations
 
     def embeddings(self, keys: Sequence[str]) -> torch.Tensor:
         """Pretrained embeddings (images, views, features). Ask before the tail has learned."""
@@ -73,7 +79,7 @@ class Stream:
 
 
 class Bank(Stream):
-    """Keeps all views of an image in one file: its embeddings, then its activations."""
+    """Keeps all views of an image in one file: its embeddings, its activations and a checksum."""
 
     def __init__(
         self, network: Network, pixels: PixelStore, augmentation: Augmentation, folder: Path
@@ -82,14 +88,25 @@ class Bank(Stream):
         self.folder = folder
         self._activation_values = int(np.prod(network.activation_shape))
         self._embedding_bytes = 4 * self.view_count * self.embedding_size
-        self.bytes_per_image = self._embedding_bytes + 2 * self.view_count * self._activation_values
+        activation_bytes = 2 * self.view_count * self._activation_values
+        self.bytes_per_image = self._embedding_bytes + activation_bytes + _CHECKSUM_BYTES
+        self._sound: set[str] = set()
         self._resident: dict[str, torch.Tensor] = {}
 
     def path(self, key: str) -> Path:
         return self.folder / f"{key}.bin"
 
     def missing(self, keys: Sequence[str]) -> list[str]:
-        return [key for key in dict.fromkeys(keys) if not self.path(key).exists()]
+        """A damaged file counts as missing. A sound one is read for this only once."""
+        return [key for key in dict.fromkeys(keys) if not self._is_sound(key)]
+
+    def _is_sound(self, key: str) -> bool:
+        if key not in self._sound and self.path(key).exists():
+            stored = memoryview(self.path(key).read_bytes())
+            values, checksum = stored[:-_CHECKSUM_BYTES], stored[-_CHECKSUM_BYTES:]
+            if len(stored) == self.bytes_per_image and checksum == _checksum(values):
+                self._sound.add(key)
+        return key in self._sound
 
     def fill(self, keys: Sequence[str], workers: int = 1) -> None:
         """Add the images that the bank lacks. The network must still be the pretrained one."""
@@ -103,8 +120,10 @@ class Bank(Stream):
             return
         activations, embeddings = (part.cpu().numpy() for part in self._all_views(keys))
         for key, activation, embedding in zip(keys, activations, embeddings, strict=True):
+            values = embedding.tobytes() + activation.tobytes()
             with atomic(self.path(key)) as temporary:
-                temporary.write_bytes(embedding.tobytes() + activation.tobytes())
+                temporary.write_bytes(values + _checksum(values))
+            self._sound.add(key)
 
     def prepare(self, keys: Sequence[str]) -> None:
         self.fill(keys)  # the bank is only a cache, which a user may have deleted

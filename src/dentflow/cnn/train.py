@@ -38,14 +38,13 @@ def train_network(
     validation: Examples,
     settings: Training,
     seed: int,
-    title: str = "",
     resume: Resume | None = None,
 ) -> list[dict[str, Any]]:
     """Train `source.network` in place, and return one record for each epoch."""
     torch.manual_seed(seed)
     source.prepare([*train.keys, *validation.keys])
     source.network.new_head(classes, settings.dropout)
-    return _Trainer(source, train, validation, settings, seed, title, resume).run()
+    return _Trainer(source, train, validation, settings, seed, resume).run()
 
 
 class _RunningAverage:
@@ -61,8 +60,8 @@ class _RunningAverage:
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.count = state["count"]
-        for own, saved in zip(self.average, state["average"], strict=True):
-            own.copy_(saved)
+        for average, saved in zip(self.average, state["average"], strict=True):
+            average.copy_(saved)
 
     @contextmanager
     def updated_and_applied(self) -> Iterator[None]:
@@ -71,8 +70,8 @@ class _RunningAverage:
         for value, average in zip(self.live, self.average, strict=True):
             value.copy_(average.lerp_(value, 1 / min(self.count, _AVERAGED_EPOCHS)))
         yield
-        for value, own in zip(self.live, saved, strict=True):
-            value.copy_(own)
+        for value, before in zip(self.live, saved, strict=True):
+            value.copy_(before)
 
 
 class _Trainer:
@@ -83,11 +82,10 @@ class _Trainer:
         validation: Examples,
         settings: Training,
         seed: int,
-        title: str,
         resume: Resume | None,
     ) -> None:
         self.source, self.network, self.settings = source, source.network, settings
-        self.seed, self.title, self.resume = seed, title, resume
+        self.seed, self.resume = seed, resume
         self.keys = [*train.keys, *validation.keys]
         self.labels = torch.tensor([*train.labels, *validation.labels], device=self.network.device)
         self.train_rows = np.arange(len(train.keys))
@@ -169,7 +167,7 @@ class _Trainer:
             for name, part in parts.items():
                 part.load_state_dict(saved[name])
             self.history, self.best_epoch, self.best_state = saved["progress"]
-            log.info(f"{self.title} resuming after epoch {len(self.history) - 1}")
+            log.info(f"Resuming after epoch {len(self.history) - 1}")
         while not self._is_over(phase, epochs):
             if self.resume and phase == "finetune":  # the head's epochs take no time
                 state = {name: part.state_dict() for name, part in parts.items()}
@@ -232,6 +230,6 @@ class _Trainer:
             }
         )
         log.info(
-            f"{self.title} epoch {epoch} ({phase}): loss {train_loss:.3f}, "
+            f"Epoch {epoch} ({phase}): loss {train_loss:.3f}, "
             f"validation loss {loss:.3f}, macro-F1 {score:.3f}, {seconds:.1f} s"
         )

@@ -11,7 +11,7 @@ import pandas as pd
 
 from dentflow.common.console import progress
 from dentflow.common.digests import code_digest
-from dentflow.common.files import atomic, read_json, write_json
+from dentflow.common.files import atomic, read_cached_json, write_json
 from dentflow.common.paths import THUMBNAIL
 from dentflow.images.keypoints import (
     MIRRORED,
@@ -70,7 +70,7 @@ class _Audit:
         self.folder, self.state = folder / f"keypoints-{version}", folder / f"copies-{version}.json"
 
     def read_state(self) -> dict[str, list]:
-        return read_json(self.state) if self.state.exists() else {"searched": [], "pairs": []}
+        return read_cached_json(self.state) or {"searched": [], "pairs": []}
 
     def add_keypoints(self, key: str) -> None:
         found = find_keypoints(self.thumbnails.load(key))
@@ -79,9 +79,12 @@ class _Audit:
 
     def keypoints(self, key: str) -> Keypoints:
         path = self.folder / f"{key}.npy"
-        if not path.exists():
+        try:
+            stored = np.load(path)
+        except (OSError, ValueError, EOFError):  # absent or damaged
             self.add_keypoints(key)
-        places, descriptors = np.split(np.load(path), [8], axis=1)
+            stored = np.load(path)
+        places, descriptors = np.split(stored, [8], axis=1)
         return Keypoints(places.copy().view(np.float32), descriptors)
 
     def agreement(self, pair: tuple[str, str]) -> float:

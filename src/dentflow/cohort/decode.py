@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from dentflow.cohort.index import Facts, inspect_all, remove_all_but
+from dentflow.cohort.index import Facts, inspect_all
 from dentflow.common.digests import code_digest
 from dentflow.common.files import file_stamp
 from dentflow.common.paths import THUMBNAIL
 from dentflow.images.fingerprint import fingerprint
 from dentflow.images.radiograph import read_radiograph
 from dentflow.images.store import PixelStore, content_key
+
+_FACTS = ("key", "height", "width", "brightness", "fingerprint")
 
 
 def decode_images(
@@ -18,15 +20,13 @@ def decode_images(
     """Return the facts of each readable image, and the problem with each other one."""
     stores = [PixelStore(folder, size) for size in {*sizes, THUMBNAIL}]
     index = folder / f"index-{code_digest(Path(__file__))}.json"
-    if not index.exists():  # other code may have prepared them otherwise
-        remove_all_but(folder, "**/*.*", set())
 
     def decode(path: str) -> Facts:
         pixels = read_radiograph(path, refuse_blank=True)
         key = content_key(pixels)
-        for store in stores:
-            store.add(key, pixels)
+        checksums = {str(store.size): store.add(key, pixels) for store in stores}
         return {
+            "checksums": checksums,
             "key": key,
             "height": pixels.shape[0],
             "width": pixels.shape[1],
@@ -35,10 +35,9 @@ def decode_images(
         }
 
     def is_complete(facts: Facts) -> bool:
-        return all(store.path(facts["key"]).exists() for store in stores)
+        key, checksums = facts["key"], facts["checksums"]
+        return all(store.checksum(key) == checksums.get(str(store.size), "") for store in stores)
 
     stamps = {path: file_stamp(Path(path)) for path in paths}
     read, failed = inspect_all(stamps, decode, is_complete, index, threads, "Reading images")
-    if not failed:
-        remove_all_but(folder, "*/*.npy", {facts["key"] for facts in read.values()})
-    return read, failed
+    return {path: {name: facts[name] for name in _FACTS} for path, facts in read.items()}, failed

@@ -7,7 +7,7 @@ from typing import Any
 
 from dentflow.common.console import progress
 from dentflow.common.errors import InputError
-from dentflow.common.files import read_json, write_json
+from dentflow.common.files import read_cached_json, write_json
 
 Facts = dict[str, Any]
 
@@ -24,7 +24,7 @@ def inspect_all(
 
     `is_complete` says whether the files that `inspect` wrote for these facts are still there.
     """
-    known = read_json(index) if index.exists() else {}
+    known = read_cached_json(index) or {}
 
     def one(name: str) -> Facts | str:
         if known.get(name, {}).get("stamp") == stamps[name] and is_complete(known[name]):
@@ -39,12 +39,5 @@ def inspect_all(
             zip(stamps, progress(pool.map(one, stamps), description, len(stamps)), strict=True)
         )
     read = {name: facts for name, facts in outcomes.items() if isinstance(facts, dict)}
-    write_json(index, read)
+    write_json(index, known | read)  # another config may use the others
     return read, {name: fault for name, fault in outcomes.items() if isinstance(fault, str)}
-
-
-def remove_all_but(folder: Path, pattern: str, stems: set[str]) -> None:
-    """An image that leaves the cohort leaves no copy behind."""
-    for path in folder.glob(pattern):
-        if path.stem not in stems:
-            path.unlink()

@@ -1,1 +1,1 @@
-"""The work behind `dentflow init`, `check`, `run` and `extract`."""
+"""The work behind each subcommand of `dentflow`."""

@@ -1,104 +1,65 @@
 """The workflow's checks, before any training: all problems at once, or what is to come."""
 
-import tempfile
-from collections.abc import Iterator
-from pathlib import Path
+from collections import Counter
 
 import pandas as pd
 
-from dentflow.cohort.ingest import Ingested, ingest_cohort
-from dentflow.common.errors import InputError
-from dentflow.common.paths import ASSIGNMENTS, COHORT
-from dentflow.config.networks import Model
-from dentflow.config.root import Config
-from dentflow.phantoms.cohorts import WRITERS
-from dentflow.pipeline.runs import network_runs, scored_runs
-from dentflow.splits.assignments import Assignments
+from dentflow.cohort.label_checks import negative_classes
+from dentflow.jobs.plan import CohortPlan
+from dentflow.pipeline.config import Config
+from dentflow.pipeline.project import Project
+from dentflow.pipeline.studies import StudyPlan
 from dentflow.splits.leakage import check_no_leakage
-from dentflow.splits.protocols import SplitSettings, make_splits
-from dentflow.targets.kinds import read_target
 
 
 def check_config(config: Config, threads: int) -> str:
-    """Decoded images are kept for the run, but no split is stored."""
-    lines, problems, cohorts = [], [], {}
-    for name in dict.fromkeys(study.cohort for study in config.studies.values()):
-        try:
-            cohorts[name] = _ingest(config, name, threads)
-            lines += _describe_cohort(name, cohorts[name])
-        except InputError as error:
-            problems.append(f"cohort {name!r}: {error}")
-    for name, study in config.studies.items():
-        problems += [
-            f"study {name!r}: {fault}"
-            for model in getattr(study, "models", [])
-            for fault in _faults(model)
-        ]
-        try:
-            if study.cohort in cohorts:
-                lines += _describe_study(config, name, cohorts[study.cohort].samples)
-        except InputError as error:
-            problems.append(f"study {name!r}: {error}")
-    if problems:
-        raise InputError("\n".join(problems))
+    """What it reads is kept for the run, but no split is stored."""
+    project = Project(config)
+    project.read_cohorts(threads)
+    project.problems += [
+        f"study {name!r}: {problem}"
+        for name, study in config.studies.items()
+        for source in study.sources(name, config.cohorts[study.cohort])
+        for problem in source.problems()
+    ]
+    project.complete()
+    lines = [line for cohort in project.cohorts.values() for line in _describe_cohort(cohort)]
+    for planned in project.studies.values():
+        check_no_leakage(planned.splits, planned.cohort.samples)
+        lines += _describe_study(planned)
     return "\n".join([*lines, "No problems found."])
 
 
-def _ingest(config: Config, name: str, threads: int) -> Ingested:
-    cohort, needs = config.cohorts[name], config.needs_of(name)
-    if cohort.source:
-        return ingest_cohort(
-            cohort, cohort.source, config.output / COHORT.format(cohort=name), *needs, threads
-        )
-    assert cohort.phantoms
-    with tempfile.TemporaryDirectory() as folder:
-        manifest = WRITERS[cohort.phantoms.kind](
-            Path(folder), cohort.phantoms.patients, cohort.phantoms.seed
-        )
-        return ingest_cohort(cohort, manifest, Path(folder), *needs, threads)
-
-
-def _faults(model: Model) -> Iterator[str]:
-    from dentflow.cnn.backbone import name_problems  # torch takes seconds to import
-
-    yield from name_problems(model.name)
-    if model.weights and not model.weights.is_file():
-        yield f"{model.weights} does not exist"
-
-
 def _counts(values: pd.Series) -> str:
-    return ", ".join(
-        f"{name} {count}" for name, count in values.value_counts().sort_index().items()
-    )
+    counts = values.value_counts().sort_index()
+    return ", ".join(f"{name} {count}" for name, count in counts.items())
 
 
-def _describe_cohort(name: str, cohort: Ingested) -> list[str]:
+def _describe_cohort(cohort: CohortPlan) -> list[str]:
     samples = cohort.samples
     return [
-        f"Cohort {name}: {len(samples)} cases, {samples['patient_id'].nunique()} patients, "
+        f"Cohort {cohort.name}: {len(samples)} cases, {samples['patient_id'].nunique()} patients, "
         f"{samples['group'].nunique()} independent groups",
         f"  classes: {_counts(samples['label'])}",
         f"  centres: {_counts(samples['center'][samples['center'] != '']) or 'not given'}",
-        *(f"  note: {note}" for note in cohort.notes),
+        *(f"  note: {note}" for note in cohort.facts["notes"]),
     ]
 
 
-def _describe_study(config: Config, name: str, samples: pd.DataFrame) -> list[str]:
-    study = config.studies[name]
-    samples = read_target(samples["label"], study.positive).labelled(samples)
-    stored = Assignments.load(config.output / ASSIGNMENTS.format(study=name, resplit=study.resplit))
-    splits, notes = make_splits(samples, SplitSettings(**study.split_settings(config.seed)), stored)
-    check_no_leakage(splits, samples)
-    folds = splits.groupby("protocol", sort=False)["fold"].unique().to_dict()
+def _describe_study(planned: StudyPlan) -> list[str]:
+    folds = Counter(protocol for protocol, _ in planned.fits.folds)
+    steps = planned.plan.ancestry([step.record for _, step in planned.fits.fits.values()])
+    rules = Counter(step.job.rule for step in steps)
     jobs = {
-        "networks to train": len(network_runs(study, folds, config.seed)),
-        "selections": sum(map(len, folds.values())) * (study.kind == "signature"),
-        "scoring jobs": len(scored_runs(study, folds, config.seed)),
+        "networks to train": rules["train"],
+        "selections": rules["select"],
+        "scoring jobs": len(planned.fits.fits),
     }
+    sides = negative_classes(planned.cohort.samples["label"], planned.study.positive)
     return [
-        f"Study {name} ({study.kind})",
-        f"  folds: {', '.join(f'{protocol} {len(own)}' for protocol, own in folds.items())}",
-        "  jobs of a full run: "
-        f"{', '.join(f'{count} {what}' for what, count in jobs.items() if count)}",
-        *(f"  note: {note}" for note in notes),
+        f"Study {planned.name} ({planned.study.kind})",
+        *(f"  {line}" for line in sides),
+        f"  folds: {', '.join(f'{protocol} {count}' for protocol, count in folds.items())}",
+        f"  jobs of a full run: {', '.join(f'{n} {what}' for what, n in jobs.items() if n)}",
+        *(f"  note: {note}" for note in planned.notes),
     ]

@@ -69,17 +69,28 @@ def init(
 def check(config: ConfigFile, cores: Cores) -> None:
     """List all problems, or else the cohorts and the jobs to come."""
     from dentflow.commands.check import check_config
-    from dentflow.config import load_config
+    from dentflow.pipeline.load import load_config
 
     print(check_config(load_config(config), cores))
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def run(config: ConfigFile, context: typer.Context) -> None:
-    """Run all studies. Options after CONFIG go to Snakemake."""
-    from dentflow.commands.run import run_workflow
+    """Run all studies. Options after CONFIG go to Snakemake; -n says what would run, and why."""
+    from dentflow.commands.run import DRY_RUN, headlines, run_workflow
 
-    raise typer.Exit(run_workflow(config, context.args))
+    parsed = run_workflow(config, context.args)
+    if DRY_RUN.isdisjoint(context.args):
+        print(headlines(parsed, config))
+
+
+@app.command()
+def clean(config: ConfigFile, cores: Cores) -> None:
+    """Remove the jobs and caches that no current plan uses. Results and folds stay."""
+    from dentflow.commands.clean import clean
+    from dentflow.pipeline.load import load_config
+
+    print(clean(load_config(config), cores))
 
 
 @app.command()
@@ -100,7 +111,7 @@ def predict(
     cores: Cores,
 ) -> None:
     """Apply a model. With labels, validate it."""
-    from dentflow.model.predict import predict
+    from dentflow.commands.predict import predict
 
     predict(model, inputs, output, _pairs(column), explain, cores)
     print(f"Wrote {output / 'predictions.csv'} and {output / 'index.html'}")
@@ -132,7 +143,7 @@ def extract(
     """Compute radiomic features alone."""
     from dentflow.commands.extract import extract_manifest
     from dentflow.config.cohorts import Cohort
-    from dentflow.config.load import validated
+    from dentflow.pipeline.load import validated
 
     radiomics = {
         "engine": engine,
@@ -152,7 +163,7 @@ def extract(
 @app.command()
 def schema() -> None:
     """Print the JSON schema of the config file."""
-    from dentflow.config.schema import config_schema
+    from dentflow.pipeline.schema import config_schema
 
     print(json.dumps(config_schema(), indent=1))
 

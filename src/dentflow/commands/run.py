@@ -1,34 +1,91 @@
-"""Starting Snakemake on the bundled workflow."""
+"""Starting Snakemake on the bundled workflow, and showing only what a user needs of it."""
 
+import re
 import subprocess
 import sys
+from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 
-from dentflow.common.paths import DAG_REPORT, INDEX
-from dentflow.config import load_config
-from dentflow.pipeline.bundle import ROOT
+from tqdm import tqdm
+
+from dentflow.common.bundle import ROOT
+from dentflow.common.errors import FAILURE_HEADING, InputError
+from dentflow.common.files import read_cached_json
+from dentflow.common.paths import DAG_REPORT, INDEX, LOGS, STUDY_REPORT
+from dentflow.pipeline.config import Config
+from dentflow.pipeline.load import load_config
+from dentflow.pipeline.store import StoredPlan, plan_path
+
+DRY_RUN = {"-n", "--dry-run", "--dryrun"}
+_PROGRESS = re.compile(r"(\d+) of (\d+) steps")
+_STARTED = re.compile(r"(?:rule|checkpoint) (\w+):$")
+_LAST_LINES = 20
 
 
-def run_workflow(config_file: Path, options: list[str]) -> int:
-    """Run all studies, then write Snakemake's own report. Returns the exit status."""
-    config = load_config(config_file)
+def run_workflow(config_file: Path, options: Sequence[str] = ()) -> Config:
+    """Run all studies. A failure raises an error that names its cause."""
+    config, command = load_config(config_file), _command(config_file, options)
+    if DRY_RUN & set(options):
+        quiet = [] if {"-q", "--quiet"} & set(options) else ["--quiet", "all"]
+        if subprocess.call([*command, *quiet]):
+            raise InputError("the dry run failed")
+        return config
+    log = config.output / LOGS / f"snakemake-{datetime.now():%Y-%m-%dT%H%M%S.%f}.log"
+    if _follow(command, log):
+        text = log.read_text(encoding="utf-8", errors="replace")
+        cause = text.partition(FAILURE_HEADING)[2].partition("\nWorkflowError")[0].strip()
+        tail = "\n".join(text.splitlines()[-_LAST_LINES:])
+        raise InputError(f"{cause or tail}\nSnakemake's log: {log}")
+    return config
+
+
+def headlines(config: Config, config_file: Path) -> str:
+    """Each study's result in a sentence or two, its alarms, and its page."""
+    root, lines = config.output, []
+    stored = StoredPlan.load(plan_path(root, config_file.absolute()))
+    for name, path in stored.summaries.items():
+        if summary := read_cached_json(root / path):
+            synthetic = " (synthetic data)" if summary["synthetic"] else ""
+            lines += [f"{name}{synthetic}: {summary['opening']}"]
+            lines += [f"  Alarm: {alarm}" for alarm in summary["alarms"]]
+            lines += [f"  Report: {root / name / STUDY_REPORT}", ""]
+    pages = {"All studies": root / INDEX, "DAG report": root / DAG_REPORT}
+    return "\n".join(
+        [*lines, *(f"{name}: {page}" for name, page in pages.items() if page.exists())]
+    )
+
+
+def _command(config_file: Path, options: Sequence[str]) -> list[str]:
     command = [sys.executable, "-m", "snakemake", "all", "--snakefile", str(ROOT / "Snakefile")]
     command += ["--configfile", str(config_file.absolute())]
-    if not Path("slurm").is_dir():
-        options = [
-            str(ROOT / "slurm") if own == "slurm" and before == "--profile" else own
-            for before, own in zip(["", *options], options, strict=False)
-        ]
-    cores = [] if any(own.startswith("--profile") for own in options) else ["--cores", "all"]
-    index, report = config.output / INDEX, config.output / DAG_REPORT
-    before = index.stat().st_mtime_ns if index.exists() else None
-    status = subprocess.call([*command, *cores, *options])  # a later --cores wins
-    # A dry run, or one that stopped early, leaves nothing new to report.
-    if status or not index.exists() or (index.stat().st_mtime_ns == before and report.exists()):
-        return status
-    if {"-n", "--dry-run", "--dryrun"} & set(options):
-        return status
-    status = subprocess.call([*command, "--quiet", "all", "--report", str(report)])
-    if not status:
-        print(f"DAG report: {report}", file=sys.stderr)
-    return status
+    if not any(option.startswith("--profile") for option in options):
+        command += ["--cores", "all"]  # a later --cores wins
+    for before, option in zip(["", *options], options, strict=False):
+        is_bundled = (before, option) == ("--profile", "slurm") and not Path("slurm").is_dir()
+        command.append(str(ROOT / "slurm") if is_bundled else option)
+    return command
+
+
+def _follow(command: list[str], log: Path) -> int:
+    """Snakemake's messages go to the log, and move a progress bar."""
+    log.parent.mkdir(parents=True, exist_ok=True)
+    layout = "{desc:<20} {percentage:3.0f}%|{bar}| {n}/{total} jobs [{elapsed}]"
+    interval = 0.1 if sys.stderr.isatty() else 30
+    with (
+        log.open("w", encoding="utf-8", buffering=1) as file,
+        tqdm(desc="planning", total=1, bar_format=layout, mininterval=interval, miniters=0) as bar,
+        subprocess.Popen(
+            command, stderr=subprocess.PIPE, encoding="utf-8", errors="replace"
+        ) as run,
+    ):
+        for line in run.stderr or ():
+            file.write(line)
+            if started := _STARTED.search(line):
+                bar.set_description_str(started[1], refresh=False)
+            if counts := _PROGRESS.match(line):
+                bar.n, bar.total = map(int, counts.groups())
+            bar.update(0)
+        if run.wait() == 0:
+            bar.n, bar.desc = bar.total, "done"
+    return run.returncode

@@ -1,42 +1,139 @@
-"""A digest of the code that a job runs, since Snakemake does not notice a changed library."""
+"""Short names for values, and for code together with the libraries that it runs on."""
 
+import ast
 import hashlib
 import json
-import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import cache
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from dentflow.common.files import content_hash
+
 PACKAGE = Path(__file__).parents[1]
-_IMPORT = re.compile(r"^\s*from dentflow\.([\w.]+) import", re.MULTILINE)
-# Changes to these cannot change a result.
-_PLUMBING = {"common.console", "common.errors", "common.files", "common.paths", "pipeline.job"}
+# A change to these cannot change a result. What `jobs` decides stands in each job's settings.
+_PLUMBING = (
+    *("common.console", "common.digests", "common.errors", "common.files", "common.paths"),
+    *("common.published", "jobs"),
+)
+# The libraries that shape results, by module, with the distributions that may provide each.
+LIBRARIES = {
+    "PIL": ("pillow",),
+    "SimpleITK": ("simpleitk",),
+    "cv2": ("opencv-python-headless", "opencv-python"),
+    "imblearn": ("imbalanced-learn",),
+    "matplotlib": ("matplotlib",),
+    "numba": ("numba",),
+    "numpy": ("numpy",),
+    "pydicom": ("pydicom",),
+    "pywt": ("pywavelets",),
+    "radiomics": ("pyradiomics",),
+    "scipy": ("scipy",),
+    "sklearn": ("scikit-learn",),
+    "timm": ("timm",),
+    "torch": ("torch",),
+    "xgboost": ("xgboost-cpu", "xgboost"),
+}
+Versions = Mapping[str, str]  # by distribution
 
 
 def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
+@dataclass(frozen=True)
+class Code:
+    """Some source files, with all of dentflow that they import, directly or not."""
+
+    files: tuple[Path, ...]
+    imports: frozenset[str]  # of other packages
+    digest: str
+
+    def libraries(self, versions: Versions) -> dict[str, str]:
+        packages = {name.partition(".")[0] for name in self.imports}
+        names = (name for package in packages for name in LIBRARIES.get(package, ()))
+        return {name: versions[name] for name in sorted(names) if name in versions}
+
+
 @cache
-def code_digest(script: Path) -> str:
-    """Covers the script and each dentflow module that it imports, directly or not."""
-    return digest([_source(path) for path in sorted(imported_files(script))] + [_source(script)])
-
-
-def imported_files(script: Path) -> set[Path]:
-    found: set[Path] = set()
-    pending = [script]
+def code_of(*sources: Path) -> Code:
+    """Comments, docstrings and formatting are no part of its digest; data files are."""
+    modules: dict[Path, _Module] = {}
+    pending = list(sources)
     while pending:
-        for module in set(_IMPORT.findall(_source(pending.pop()))) - _PLUMBING:
-            base = PACKAGE.joinpath(*module.split("."))
-            path = base / "__init__.py" if base.is_dir() else base.with_suffix(".py")
-            if path not in found:
-                found.add(path)
-                pending.append(path)
-    templates = {t for path in found for t in path.parent.glob(f"templates/{path.stem}.*")}
-    return found | templates
+        path = pending.pop()
+        if path not in modules:
+            modules[path] = _read_module(path)
+            pending += module_files(modules[path].imports)
+    data = {file for module in modules.values() for file in module.data_files}
+    parts = [module.digest for module in modules.values()] + list(map(content_hash, data))
+    imports = {name for module in modules.values() for name in module.imports}
+    foreign = frozenset(name for name in imports if not name.startswith("dentflow"))
+    return Code(tuple(sorted([*modules, *data])), foreign, digest(sorted(parts)))
+
+
+def code_digest(source: Path) -> str:
+    """For a cache that one module fills."""
+    code = code_of(source)
+    return digest([code.digest, code.libraries(installed_versions())])
+
+
+def module_files(names: Iterable[str]) -> list[Path]:
+    """The files of those modules that are dentflow's, and that can shape a result."""
+    files = []
+    for package, _, name in (name.partition(".") for name in sorted(names)):
+        if package == "dentflow" and name and not name.startswith(_PLUMBING):
+            base = PACKAGE.joinpath(*name.split("."))
+            files.append(base / "__init__.py" if base.is_dir() else base.with_suffix(".py"))
+    return files
 
 
 @cache
-def _source(path: Path) -> str:
-    return path.read_text(encoding="utf-8")
+def installed_versions() -> Versions:
+    names = (name for choices in LIBRARIES.values() for name in choices)
+    return {
+        name: distribution.version
+        for name in names
+        for distribution in list(metadata.distributions(name=name))[:1]
+    }
+
+
+@dataclass(frozen=True)
+class _Module:
+    digest: str
+    imports: set[str]
+    data_files: list[Path]
+
+
+@cache
+def _read_module(path: Path) -> _Module:
+    tree = ast.parse(path.read_bytes())
+    imports, texts = set(), set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            imports.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            imports.add(node.module or "")
+        elif isinstance(node, ast.Constant):
+            texts.add(node.value)
+        elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
+            node.body = [statement for statement in node.body if not _is_docstring(statement)]
+    data_files = [file for file in _data_files() if file.name in texts]
+    return _Module(digest(ast.dump(tree)), imports, data_files)
+
+
+def _is_docstring(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+
+
+@cache
+def _data_files() -> list[Path]:
+    """A module uses those that it names."""
+    return [
+        path
+        for path in PACKAGE.rglob("*.*")
+        if path.suffix != ".py"
+        and not {"__pycache__", "bundle"} & {*path.relative_to(PACKAGE).parts}
+    ]

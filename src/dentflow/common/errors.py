@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 PROBLEMS_SHOWN = 50
+FAILURE_HEADING = "dentflow stopped:"  # what follows it in Snakemake's output is the cause
 
 
 class InputError(ValueError):

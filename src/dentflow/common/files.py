@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -36,13 +35,21 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def update_json(path: Path, value: Any) -> None:
-    """Write only new content, so that an unchanged file makes no job run again."""
-    if not path.exists() or path.read_text(encoding="utf-8") != _as_json(value):
+    """Leave a file alone that has this content already."""
+    if not path.exists() or path.read_bytes() != _as_json(value).encode():
         write_json(path, value)
 
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_text(encoding="utf-8"))
+
+
+def read_cached_json(path: Path) -> Any:
+    """None where the file is absent or damaged, so that it is made again."""
+    try:
+        return read_json(path)
+    except (FileNotFoundError, ValueError):
+        return None
 
 
 def file_stamp(path: Path) -> str:
@@ -57,15 +64,3 @@ def file_stamp(path: Path) -> str:
 def content_hash(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-@contextmanager
-def atomic_folder(path: Path) -> Iterator[Path]:
-    """Yield a temporary folder that becomes `path`, which must not exist, once it is complete."""
-    temporary = path.with_name(f".{uuid.uuid4().hex}.{path.name}")
-    temporary.mkdir(parents=True)
-    try:
-        yield temporary
-        temporary.rename(path)
-    finally:
-        shutil.rmtree(temporary, ignore_errors=True)

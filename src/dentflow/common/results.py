@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from dentflow.common.errors import InputError, check_format
 from dentflow.common.files import atomic
 
 FORMAT_VERSION = 1
@@ -22,6 +23,16 @@ def write_table(table: pd.DataFrame, path: Path, settings: Any = None) -> None:
         metadata["dentflow_settings"] = json.dumps(settings)
     with atomic(path) as temporary:
         pq.write_table(arrow.replace_schema_metadata(metadata), temporary)
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    try:
+        arrow = pq.read_table(path)
+    except pa.ArrowException as error:
+        raise InputError(f"{path} is damaged: {error}") from None
+    version = (arrow.schema.metadata or {}).get(b"dentflow_format", FORMAT_VERSION)
+    check_format(path, int(version), FORMAT_VERSION)
+    return arrow.to_pandas()
 
 
 def stored_settings(path: Path) -> Any:

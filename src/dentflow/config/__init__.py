@@ -1,6 +1,1 @@
-"""The validated configuration."""
-
-from dentflow.config.load import load_config, parse_config
-from dentflow.config.root import Config
-
-__all__ = ["Config", "load_config", "parse_config"]
+"""The sections of the config that all kinds of study share."""

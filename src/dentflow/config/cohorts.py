@@ -1,24 +1,20 @@
 """The `cohorts` section."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 
 from dentflow.common.layout import Layout
-from dentflow.config.base import Name, Section, Seed, UserPath
+from dentflow.config.base import Name, Section, Seed, UserPath, as_list
 
 VoxelSize = Annotated[list[PositiveFloat], Field(min_length=3, max_length=3)]
-
-
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
 
 
 Parts = Annotated[
     list[str],
     Field(min_length=1),
-    BeforeValidator(_as_list, json_schema_input_type=str | int | list[str | int]),
+    BeforeValidator(as_list, json_schema_input_type=str | int | list[str | int]),
 ]
 
 
@@ -91,6 +87,10 @@ class Cohort(Section):
     @property
     def is_table(self) -> bool:
         return self.table is not None
+
+    @property
+    def clinical_columns(self) -> list[str]:
+        return list(dict.fromkeys([*self.clinical, *self.categorical]))
 
     @property
     def source(self) -> Path | None:

@@ -4,14 +4,14 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from dentflow.common.methods import Comparison, Method
 from dentflow.config.base import Name, Section, merged
 
 Protocol = Literal["internal", "cross_center", "holdout"]
 PROTOCOLS: tuple[Protocol, ...] = ("internal", "cross_center", "holdout")
 
 
-class Study(Section):
+class StudySettings(Section):
+    kind: str
     cohort: Name
     positive: str | None = None
     """Makes the study binary: this class against the rest."""
@@ -40,21 +40,16 @@ class Study(Section):
         return cls.completed(raw) if isinstance(raw, dict) else raw
 
     def split_settings(self, seed: int) -> dict[str, Any]:
-        own = self.model_dump(
-            include={"protocols", "folds", "holdout_fraction", "validation_fraction"}
-        )
-        # Only networks stop early, so only their studies set patients aside for it.
-        probe = self.leakage_probe and "validation_fraction" in own
-        return {"validation_fraction": 0, **own, "salt": f"{seed}/{self.resplit}", "probe": probe}
+        settings = self.model_dump(include={"protocols", "folds", "holdout_fraction"})
+        return settings | {"validation_fraction": 0, "salt": f"{seed}/{self.resplit}"}
+
+    def first_seed(self, seed: int) -> int:
+        return seed
 
     @property
-    def headlines(self) -> list[Method]:
-        """Each arm's prespecified method. The report leads with the first."""
-        raise NotImplementedError
-
-    @property
-    def comparisons(self) -> list[Comparison]:
-        raise NotImplementedError
+    def picks_headline_by_center(self) -> bool:
+        """Whether each centre's headline is its best network on validation patients."""
+        return False
 
     @field_validator("protocols")
     @classmethod

@@ -1,6 +1,8 @@
 """Prepared copies of radiographs, stored by content so that each is decoded once."""
 
 import hashlib
+import io
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -68,13 +70,22 @@ class PixelStore:
     def path(self, key: str) -> Path:
         return self.root / str(self.size) / f"{key}.npy"
 
-    def add(self, key: str, pixels: np.ndarray) -> None:
+    def add(self, key: str, pixels: np.ndarray) -> int:
+        """Return the file's checksum. One that is right already is left as it is."""
         if isinstance(self.size, int):
             pixels = prepare(pixels, self.size)
         elif self.size == THUMBNAIL:
             pixels = thumbnail(pixels)
-        with atomic(self.path(key)) as temporary:
-            np.save(temporary, pixels)
+        content = io.BytesIO()
+        np.save(content, pixels)
+        checksum = zlib.crc32(content.getbuffer())
+        if self.checksum(key) != checksum:
+            with atomic(self.path(key)) as temporary:
+                temporary.write_bytes(content.getbuffer())
+        return checksum
+
+    def checksum(self, key: str) -> int | None:
+        return zlib.crc32(self.path(key).read_bytes()) if self.path(key).exists() else None
 
     def load(self, key: str) -> np.ndarray:
         return np.load(self.path(key))

@@ -1,1 +1,1 @@
-"""What the workflow's rules and scripts need, beyond the science. Never imports snakemake."""
+"""From a config to a plan, and running it. Nothing here imports Snakemake."""

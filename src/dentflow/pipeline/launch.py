@@ -1,21 +1,51 @@
-"""Run a workflow script with this copy of dentflow, in whatever Python started this file.
+"""What a rule's shell command starts: `launch.py <job's folder> <threads> <gpu or any>`.
 
-PYTHONPATH would do that too, but for an installed dentflow it would also show the host's packages
-to a conda environment, and hide what the environment lacks.
+It runs the job with this copy of dentflow, in whatever Python started this file. PYTHONPATH would
+do that too, but for an installed dentflow it would also show the host's packages to a conda
+environment, and hide what the environment lacks.
 """
 
-import gc
-import runpy
+import json
+import os
+import socket
 import sys
-from importlib.machinery import PathFinder
-from importlib.util import module_from_spec
-from pathlib import Path
 
-if __name__ == "__main__":
-    gc.disable()  # imports make little garbage, and looking for it slows them; run_job ends this
+SERVER_VARIABLE = "DENTFLOW_JOB_SERVER"
+
+
+def hand_to_server(address: str, arguments: list[str]) -> int:
+    """See `server.py`. The job writes to this process's own output, and ends if it does."""
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(address)
+        socket.send_fds(connection, [json.dumps(arguments).encode()], [1, 2])
+        status = connection.recv(1)
+    if not status:
+        print("dentflow: the job was killed, perhaps for lack of memory", file=sys.stderr)
+    return status[0] if status else 1
+
+
+def import_this_dentflow() -> None:
+    from importlib.machinery import PathFinder
+    from importlib.util import module_from_spec
+    from pathlib import Path
+
     spec = PathFinder.find_spec("dentflow", [str(Path(__file__).parents[2])])
     assert spec and spec.loader
     sys.modules["dentflow"] = module_from_spec(spec)
     spec.loader.exec_module(sys.modules["dentflow"])
-    del sys.argv[0]
-    runpy.run_path(sys.argv[0], run_name="__main__")
+
+
+if __name__ == "__main__":
+    if SERVER_VARIABLE in os.environ:
+        sys.exit(hand_to_server(os.environ[SERVER_VARIABLE], sys.argv[1:]))
+    import_this_dentflow()
+    if sys.argv[1] == "serve":
+        from dentflow.pipeline.server import serve
+
+        serve(socket.socket(fileno=int(sys.argv[2])))
+    else:
+        from dentflow.pipeline.execute import run_from_arguments
+
+        run_from_arguments(sys.argv[1:])
+    sys.stderr.flush()
+    os._exit(0)  # every file is closed, and unloading torch would take half a second

@@ -1,34 +1,43 @@
-"""Where a study's numbers came from."""
+"""Where a study's numbers came from. It names cases by their neutral numbers alone."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from dentflow import __version__
 from dentflow.common.files import content_hash, read_json
+from dentflow.common.paths import DESCRIPTION, RECORD
 from dentflow.common.results import stored_settings
+from dentflow.jobs.results import Provenance
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_HASH_LENGTH = 32
 
 
-def provenance(
-    config: dict[str, Any], samples: Path, weights: Iterable[Path], logs: Iterable[Path]
-) -> dict[str, Any]:
-    records = [read_json(path) for folder in logs for path in sorted(folder.rglob("[!.]*.json"))]
-    jobs = [job for job in records if all(Path(path).exists() for path in job["outputs"])]
-    packages: dict[str, set[str]] = {}
-    for job in jobs:
-        for name, version in job.pop("packages").items():
+def provenance(job: Provenance) -> dict[str, Any]:
+    jobs = [job_summary(record.path.parent) for record in job.records]
+    packages: dict[str, set[str]] = {"dentflow": {job.version}}
+    for each in jobs:
+        for name, version in each.pop("libraries").items():
             packages.setdefault(name, set()).add(version)
-    table = pd.read_parquet(samples).set_index("sample_id")
+    samples = pd.read_parquet(job.samples.path).set_index("case_number").sort_index()
+    hashes = samples.get("case", samples["key"]).str[:_HASH_LENGTH]
     return {
         "format": FORMAT_VERSION,
-        "dentflow": __version__,
-        "config": config,
-        "packages": {name: ", ".join(sorted(own)) for name, own in sorted(packages.items())},
-        "inputs": stored_settings(samples) | {"samples": table.get("case", table["key"]).to_dict()},
-        "weights": {str(path): content_hash(path) for path in weights},
+        "dentflow": job.version,
+        "config": job.config,
+        "packages": {name: ", ".join(sorted(used)) for name, used in sorted(packages.items())},
+        "inputs": stored_settings(job.samples.path) | {"samples": hashes.rename(str).to_dict()},
+        "weights": {name: content_hash(file.path) for name, file in job.weights.items()},
         "jobs": jobs,
+    }
+
+
+def job_summary(folder: Path) -> dict[str, Any]:
+    description, record = read_json(folder / DESCRIPTION), read_json(folder / RECORD)
+    return {
+        **{name: description[name] for name in ("rule", "title", "code")},
+        "key": folder.name,
+        **{name: record[name] for name in ("seconds", "cpu_seconds", "peak_mb", "device")},
+        "libraries": description["libraries"] | {"python": record["python"]},
     }

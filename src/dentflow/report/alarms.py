@@ -1,5 +1,7 @@
 """Signs that a result should not be trusted."""
 
+from typing import Any
+
 from dentflow.evaluation.predictions import METHOD
 from dentflow.report.results import StudyResults
 from dentflow.report.words import PROTOCOL_NAMES, sentence_interval
@@ -9,42 +11,41 @@ EVENTS_PER_FEATURE = 10
 SHORTCUT_AUC = 0.65
 
 
-def alarms(results: StudyResults) -> list[str]:
-    found = []
-    # Among dozens of variants, one always looks odd by chance.
-    shown = {"headline": True} if results.study.kind == "fusion" else {}
+def alarms(results: StudyResults, **shown: Any) -> list[str]:
+    """Only of the `shown` methods: among dozens of variants, one always looks odd by chance."""
+    raised = []
     aucs = results.rows("metrics", metric="auc", scope="pooled", **{"class": ""}, **shown)
     for row in aucs[aucs["high"] < 0.5].to_dict("records"):
-        found.append(
+        raised.append(
             f"{PROTOCOL_NAMES[row['protocol']]}: {results.name(row)} has an AUC of "
             f"{sentence_interval(row)}, clearly below chance. Check whether labels are swapped."
         )
     for _, rows in results.rows("predictions", **shown).groupby(["protocol", *METHOD], sort=False):
         first = rows.iloc[0]
         if rows["predicted"].nunique() == 1:
-            found.append(
+            raised.append(
                 f"{PROTOCOL_NAMES[first['protocol']]}: {results.name(first)} calls every case "
                 f"“{first['predicted']}”, so its calls are of no use."
             )
     patients = results.samples.groupby("label")["group"].nunique()
     for label, count in patients[patients < FEW_PATIENTS].items():
-        found.append(f"Only {count} patients have the class “{label}”; its scores are unsteady.")
+        raised.append(f"Only {count} patients have the class “{label}”; its scores are unsteady.")
     shortcuts = results.rows("shortcuts", metric="auc")
     for row in (
         shortcuts[shortcuts["low"] > SHORTCUT_AUC].nlargest(1, "estimate").to_dict("records")
         if len(shortcuts)
         else ()
     ):
-        found.append(
+        raised.append(
             f"Without the anatomy, a shortcut ({row['cue']}) reaches an AUC of "
             f"{sentence_interval(row)}. A model may lean on it; see Shortcuts."
         )
-    if results.study.kind != "benchmark":
+    if "tuning" in results.tables:
         inputs = results.rows("tuning", protocol=results.protocol, **results.lead)["inputs"].max()
         if patients.min() < EVENTS_PER_FEATURE * inputs:
-            found.append(
+            raised.append(
                 f"Events are few: the rarest class has {patients.min()} patients for up to "
                 f"{inputs} features, under {EVENTS_PER_FEATURE} each. The test scores are still "
                 "honest, but another sample would give a different model."
             )
-    return found
+    return raised

@@ -7,19 +7,13 @@ from dentflow.report.page import Page
 from dentflow.report.results import Results, StudyResults
 from dentflow.report.words import interval
 
-_LEAKS = {
-    "signature": "SMOTE and selection saw all patients before cross-validation, and the LASSO's "
-    "own folds split a bootstrap's copies of a patient (radiomics alone)",
-    "images": "the images were split with no regard to their patients",
-}
-
 
 def _wide(table: pd.DataFrame, rows: list[str], column: str) -> pd.DataFrame:
     """Intervals as text, with a column for each value of `column`, in the table's own order."""
     cells: dict[tuple[object, ...], dict[str, str]] = {}
     for row in table.to_dict("records"):
         cells.setdefault(tuple(row[key] for key in rows), {})[row[column]] = interval(row)
-    wide = pd.DataFrame(dict(zip(rows, key, strict=True)) | own for key, own in cells.items())
+    wide = pd.DataFrame(dict(zip(rows, key, strict=True)) | row for key, row in cells.items())
     return wide.rename(columns=lambda name: METRIC_NAMES.get(name, name.capitalize()))
 
 
@@ -51,10 +45,9 @@ def shortcuts_section(page: Page, results: StudyResults) -> None:
         page.table("shortcuts", _wide(table, ["cue"], "metric"), "Each cue, with 95% intervals.")
 
 
-def probe_section(page: Page, results: StudyResults) -> None:
+def probe_section(page: Page, results: StudyResults, leak: str) -> None:
     if not results.study.leakage_probe:
         return
-    leak = _LEAKS.get(results.study.kind, _LEAKS["images"])
     table = results.table("leakage_probe").replace({"metric": METRIC_NAMES})
     page.section("Leakage probe")
     page.text(

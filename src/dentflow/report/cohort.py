@@ -2,11 +2,10 @@
 
 import pandas as pd
 
-from dentflow.common.paths import DUPLICATES, FEATURES, PIXELS, THUMBNAIL
+from dentflow.common.paths import PIXELS_FOLDER, THUMBNAIL
 from dentflow.images.store import PixelStore
 from dentflow.radiomics.outcomes import outcome_notes
-from dentflow.report.page import Case, Page
-from dentflow.report.pictures import picture_address
+from dentflow.report.page import Case, Page, picture_address
 from dentflow.report.results import StudyResults
 from dentflow.report.words import PROTOCOL_NAMES, cases
 
@@ -51,49 +50,41 @@ def cohort_section(page: Page, results: StudyResults) -> None:
     ]
     page.table("folds", pd.DataFrame(sizes), "The size of each fold", folded=True)
     notes = results.notes
-    if results.study.kind == "signature":
-        notes += outcome_notes(results.cohort_table(FEATURES))
+    if "features" in results.tables:
+        notes = notes + outcome_notes(results.table("features"))
     page.bullets(notes, f"{len(notes)} notes on the data" if len(notes) > _NOTES_UNFOLDED else None)
 
 
 def duplicates_section(page: Page, results: StudyResults) -> None:
-    pairs = results.cohort_table(DUPLICATES).sort_values("agreement")
+    pairs = results.table("duplicates").sort_values("agreement")
     pictured = "fingerprint" in results.samples
     page.section("Copies")
     if pairs.empty:
-        altered = ", even turned, mirrored or re-exposed" * (
-            pictured and results.cohort.find_copies
-        )
+        searched = pictured and results.cohort.find_copies
+        altered = ", even turned, mirrored or re-exposed" if searched else ""
         page.text(f"No case was found to be a copy of another{altered}.")
         return
     page.text(
         f"{len(pairs)} pairs of cases are copies. Their patients count as one in every split."
     )
-    columns = [
-        "sample_id",
-        "other_sample_id",
-        "patient_id",
-        "other_patient_id",
-        "label",
-        "other_label",
-    ]
-    table = pairs[columns].assign(
-        agreement=pairs["agreement"].round(2),
-        conflict=pairs["conflict"].map({True: "yes", False: ""}),
-    )
-    table.columns = [
-        "Case",
-        "Its copy",
-        "Patient",
-        "Its patient",
-        "Label",
-        "Its label",
-        "Agreement",
-        "Labels conflict",
-    ]
-    page.table("copies", table, "All pairs", folded=True)
+    numbers = results.samples.set_index("sample_id")["case_number"]
+    shared = {
+        "Case number": pairs["sample_id"].map(numbers),
+        "Its copy's number": pairs["other_sample_id"].map(numbers),
+        "Label": pairs["label"],
+        "Its label": pairs["other_label"],
+        "Agreement": pairs["agreement"].round(2),
+        "Labels conflict": pairs["conflict"].map({True: "yes", False: ""}),
+    }
+    private = {
+        "Case": pairs["sample_id"],
+        "Its copy": pairs["other_sample_id"],
+        "Patient": pairs["patient_id"],
+        "Its patient": pairs["other_patient_id"],
+    }
+    page.table("copies", pd.DataFrame(private | shared), "All pairs", True, list(private))
     if pictured:
-        thumbnails = PixelStore(results.path(PIXELS), THUMBNAIL)
+        thumbnails = PixelStore(results.caches / PIXELS_FOLDER, THUMBNAIL)
         page.text("The least certain pairs come first:")
         page.cases(
             Case(
@@ -102,7 +93,8 @@ def duplicates_section(page: Page, results: StudyResults) -> None:
                 f"{pair.agreement:.2f}.",
                 [picture_address(thumbnails.load(key)) for key in (pair.key, pair.other_key)],
                 alarm=f"The labels conflict: “{pair.label}” and “{pair.other_label}”."
-                * pair.conflict,
+                if pair.conflict
+                else "",
             )
             for pair in pairs.head(_PAIRS_PICTURED).itertuples()
         )

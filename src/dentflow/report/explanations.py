@@ -13,8 +13,7 @@ _MOST_DOTS = 1000  # more only hide each other, and make the PDF slow to write a
 
 
 def shap_section(page: Page, results: StudyResults) -> None:
-    rows = results.table("shap")
-    if rows.empty:
+    if "shap" not in results.tables or (rows := results.table("shap")).empty:
         return
     importance = rows["shap"].abs().groupby(rows["feature"]).sum() / rows["sample_id"].nunique()
     names = list(importance.nlargest(_SUMMARY_FEATURES).index)

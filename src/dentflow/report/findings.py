@@ -6,15 +6,6 @@ from dentflow.evaluation.metrics import METRIC_NAMES
 from dentflow.report.results import Results, StudyResults
 from dentflow.report.words import cases, number, p_value, sentence_interval, verdict
 
-_GAIN_QUESTIONS = {
-    "fusion": "Does fusion beat the CNN alone on these patients?",
-    "signature": "Does radiomics add to the clinical columns?",
-}
-
-
-def opening(results: StudyResults) -> str:
-    return gain_answers(results)[0] if results.study.kind == "fusion" else plain_result(results)
-
 
 def plain_result(results: Results) -> str:
     """The lead's result in a few sentences."""
@@ -30,13 +21,9 @@ def plain_result(results: Results) -> str:
     )
 
 
-def findings(results: StudyResults) -> list[str]:
-    kind, metric = results.study.kind, results.target.primary_metric
-    lines = [plain_result(results)] if kind == "fusion" else gain_answers(results)
-    lines += results.target.remarks(results.estimate)
-    if kind == "signature":
-        kept = results.rows("selection", protocol="final")["selected"]
-        lines.append(f"The final signature has {kept.sum()} of the {len(kept)} features.")
+def later_findings(results: StudyResults) -> list[str]:
+    metric = results.target.primary_metric
+    lines = results.target.remarks(results.estimate)
     others = results.rows("comparisons", protocol=results.protocol, **results.lead)
     lines += [
         _compared(results, row)
@@ -56,7 +43,7 @@ def findings(results: StudyResults) -> list[str]:
     return lines
 
 
-def gain_answers(results: StudyResults) -> list[str]:
+def gain_answers(results: StudyResults, question: str) -> list[str]:
     """The answer to the study's own question, if it has one."""
     answers, metric = [], results.target.primary_metric
     for row in results.rows("comparisons", protocol=results.protocol, family="gain").to_dict(
@@ -73,7 +60,7 @@ def gain_answers(results: StudyResults) -> list[str]:
             for side in ("", "other_")
         )
         answers.append(
-            f"{_GAIN_QUESTIONS[results.study.kind]} {answer} {METRIC_NAMES[metric]} was {with_it} "
+            f"{question} {answer} {METRIC_NAMES[metric]} was {with_it} "
             f"with it and {without} without: a difference of {sentence_interval(row, 3)}, "
             f"p {p_value(row['p'], '= ')}."
         )

@@ -5,10 +5,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from dentflow.cnn.described import Described
-from dentflow.common.paths import DESCRIBED
 from dentflow.images.store import PixelStore
+from dentflow.images.tiles import overlay
 from dentflow.report.canvas import canvas, wrapped
-from dentflow.report.pictures import overlay
 from dentflow.report.results import StudyResults
 
 _KINDS = ("Typical", "Random", "Confidently wrong")
@@ -19,9 +18,9 @@ Maps = dict[str, np.ndarray]
 def read_maps(results: StudyResults) -> Maps:
     """Each sample's maps, one for each class, from the fold that tested it."""
     maps: Maps = {}
-    for path, tested in results.lead_files(DESCRIBED[results.study.kind]):
-        own = Described.maps_in(path)
-        maps |= {sample: own[sample] for sample in tested}
+    for path, tested in results.lead_files("maps"):
+        of_fold = Described.maps_in(path)
+        maps |= {sample: of_fold[sample] for sample in tested}
     return maps
 
 
@@ -30,7 +29,7 @@ def with_confidence(
 ) -> pd.DataFrame:
     """The first seed's rows, with their images' facts and the probability of the call."""
     rows = predictions.drop_duplicates("sample_id").merge(
-        samples[["sample_id", "key", "width", "height"]]
+        samples[["sample_id", "case_number", "key", "width", "height"]]
     )
     called = rows["predicted"].map(classes.index).to_numpy()
     return rows.assign(
@@ -71,5 +70,5 @@ def gallery(
                 axes.imshow(overlay(image, heat, case["width"], case["height"]))
                 axes.set_title(kind, fontsize=8)
                 call = wrapped(f"{case['predicted']} {case['confidence']:.0%}", 22)
-                axes.set_xlabel(f"{call}\n{case['sample_id'][-22:]}", fontsize=7)
+                axes.set_xlabel(f"{call}\ncase {case['case_number']}", fontsize=7)
     return figure

@@ -1,24 +1,21 @@
 """The one page over all studies."""
 
-from dentflow.common.paths import REPORT
-from dentflow.report.alarms import alarms
-from dentflow.report.findings import opening
+from typing import Any
+
+from dentflow.common.paths import DAG_REPORT, STUDY_REPORT
 from dentflow.report.page import Page
-from dentflow.report.results import StudyResults
-from dentflow.report.words import KIND_NAMES, cases
 
 
-def index_page(studies: list[StudyResults]) -> Page:
-    page = Page("Studies", "The headline of each study", all(own.synthetic for own in studies))
-    for results in studies:
-        name = results.folder.name
-        page.section(name)
-        synthetic = " (synthetic)" * results.synthetic
-        page.text(
-            f"{KIND_NAMES[results.study.kind]} on {cases(results.samples)}{synthetic}", "quiet"
-        )
-        page.text(opening(results), "lead")
-        for alarm in alarms(results):
+def index_page(summaries: list[dict[str, Any]]) -> Page:
+    synthetic = all(study["synthetic"] for study in summaries)
+    page = Page("Studies", "The headline of each study", synthetic)
+    for study in summaries:
+        page.section(study["name"])
+        page.text(study["subtitle"] + (" (synthetic)" if study["synthetic"] else ""), "quiet")
+        page.text(study["opening"], "lead")
+        for alarm in study["alarms"]:
             page.text(alarm, "alarm")
-        page.link("The full report", REPORT.format(study=name))
+        page.link("The full report", f"{study['name']}/{STUDY_REPORT}")
+    page.section("Audit")
+    page.link("Where each number came from", DAG_REPORT)
     return page

@@ -1,19 +1,40 @@
 """The sections on trained networks."""
 
 from dataclasses import asdict
+from functools import cached_property
 
 import pandas as pd
 
-from dentflow.common.paths import PIXELS
+from dentflow.common.paths import PIXELS_FOLDER
 from dentflow.images.store import PixelStore
 from dentflow.report.figures import learning_curves
-from dentflow.report.gallery import Maps, gallery
+from dentflow.report.gallery import Maps, gallery, read_maps
+from dentflow.report.methods import Topics
+from dentflow.report.network_methods import network_topics
 from dentflow.report.page import Page
 from dentflow.report.results import StudyResults
+from dentflow.report.study import StudyReport
+
+
+class NetworkReport(StudyReport):
+    leak = "the images were split with no regard to their patients"
+
+    @cached_property
+    def maps(self) -> Maps:
+        return read_maps(self.results)
+
+    def explanation_sections(self, page: Page) -> None:
+        gradcam_section(page, self.results, self.maps)
+
+    def closing_sections(self, page: Page) -> None:
+        training_section(page, self.results)
+
+    def model_topics(self) -> Topics:
+        return network_topics(self.results) | super().model_topics()
 
 
 def network_pixels(results: StudyResults) -> PixelStore:
-    return PixelStore(results.path(PIXELS), results.study.models[0].image_size)
+    return PixelStore(results.caches / PIXELS_FOLDER, results.study.models[0].image_size)
 
 
 def gradcam_section(page: Page, results: StudyResults, maps: Maps) -> None:

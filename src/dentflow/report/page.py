@@ -2,20 +2,22 @@
 
 import base64
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader
 
 from dentflow.common.files import write_text
+from dentflow.images.tiles import jpeg
 
 if TYPE_CHECKING:  # `predict` draws no figure, and starts sooner without it
     from matplotlib.figure import Figure
 
-_TEMPLATES = Environment(
+TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).parent / "templates"),
     autoescape=True,
     trim_blocks=True,
@@ -61,9 +63,17 @@ class Page:
     def cases(self, cases: Iterable[Case]) -> None:
         self.blocks.append({"kind": "cases", "cases": list(cases)})
 
-    def table(self, name: str, table: pd.DataFrame, caption: str, folded: bool = False) -> None:
+    def table(
+        self,
+        name: str,
+        table: pd.DataFrame,
+        caption: str,
+        folded: bool = False,
+        private: Sequence[str] = (),
+    ) -> None:
+        """The `private` columns name patients, and stay out of what is made for sharing."""
         block = {"name": name, "table": table, "caption": caption, "folded": folded}
-        self.blocks.append({"kind": "table", **block})
+        self.blocks.append({"kind": "table", "private": list(private), **block})
 
     def figure(self, name: str, figure: "Figure", caption: str, photo: bool = False) -> None:
         kind, buffer = "jpeg" if photo else "png", io.BytesIO()
@@ -74,8 +84,12 @@ class Page:
         self.blocks.append({"kind": "figure", "source": source, "width": width, **block})
 
     def write(self, path: Path) -> None:
-        write_text(path, _TEMPLATES.get_template("page.html").render(page=self))
+        write_text(path, TEMPLATES.get_template("page.html").render(page=self))
 
 
 def data_address(content: bytes, kind: str) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def picture_address(pixels: np.ndarray) -> str:
+    return data_address(jpeg(pixels), "jpeg")

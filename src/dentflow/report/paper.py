@@ -8,25 +8,28 @@ from dentflow.common.files import write_text
 from dentflow.common.results import write_csv
 from dentflow.common.yamlfile import read_yaml
 from dentflow.report.findings import gain_answers, plain_result
-from dentflow.report.methods import method_topics, methods_text
 from dentflow.report.page import Page
-from dentflow.report.results import StudyResults
+from dentflow.report.study import StudyReport
 
 _PRINT_DPI = 300
 
 
-def write_paper(page: Page, results: StudyResults, checklists: list[Path], folder: Path) -> None:
-    evidence = method_topics(results) | {
+def write_paper(page: Page, report: StudyReport, checklists: list[Path], folder: Path) -> None:
+    results = report.results
+    evidence = report.topics | {
         "result": plain_result(results),
         "saved": "The final model is in model/.",
     }
-    evidence["gain"] = " ".join(gain_answers(results))
-    (folder / "figures").mkdir()
-    captions = []
+    evidence["gain"] = " ".join(gain_answers(results, report.gain_question))
+    (folder / "figures").mkdir(parents=True)
+    captions, prefix = [], "Synthetic data. " if results.synthetic else ""
     for block in page.blocks:
         if block["kind"] == "table":
             path = f"tables/{block['name']}.csv"
-            write_csv(block["table"].replace("\n", " ", regex=True), folder / path)
+            write_csv(
+                block["table"].drop(columns=block["private"]).replace("\n", " ", regex=True),
+                folder / path,
+            )
         elif block["kind"] == "figure":
             path, figure = f"figures/{block['name']}.pdf", block["figure"]
             if results.synthetic:
@@ -42,12 +45,10 @@ def write_paper(page: Page, results: StudyResults, checklists: list[Path], folde
             )
         else:
             continue
-        captions.append(
-            {"file": path, "caption": "Synthetic data. " * results.synthetic + block["caption"]}
-        )
+        captions.append({"file": path, "caption": prefix + block["caption"]})
         evidence[path] = f"See {path}."
     write_csv(pd.DataFrame(captions), folder / "captions.csv")
-    write_text(folder / "methods.txt", methods_text(results) + "\n")
+    write_text(folder / "methods.txt", report.methods_text + "\n")
     for items in checklists:
         write_csv(checklist(items, evidence), folder / f"checklist-{items.stem}.csv")
 
@@ -57,9 +58,11 @@ def checklist(path: Path, evidence: dict[str, str]) -> pd.DataFrame:
     rows = []
     for section, items in read_yaml(path).items():
         for question, topics in items.items():
-            found = " ".join(evidence[topic] for topic in topics or () if evidence.get(topic))
-            status = "answered by the run" if found else "for the author"
-            if found and "author" in topics:
+            answer = " ".join(evidence[topic] for topic in topics or () if evidence.get(topic))
+            status = "answered by the run" if answer else "for the author"
+            if answer and "author" in topics:
                 status = "partly answered; the author adds to it"
-            rows.append({"section": section, "item": question, "status": status, "evidence": found})
+            rows.append(
+                {"section": section, "item": question, "status": status, "evidence": answer}
+            )
     return pd.DataFrame(rows)

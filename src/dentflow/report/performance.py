@@ -2,14 +2,17 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from dentflow.evaluation.decision import standardised_net_benefit
 from dentflow.evaluation.metrics import (
     METRIC_NAMES,
     OVERALL_METRICS,
     REPORTED_BY_CLASS,
     reported_metrics,
 )
+from dentflow.report.canvas import GREY, canvas, wrapped
 from dentflow.report.figures import confusion_matrix, curves, forest
 from dentflow.report.page import Page
 from dentflow.report.results import Results
@@ -19,7 +22,7 @@ from dentflow.report.words import interval, number, p_value, verdict
 def score_table(results: Results, protocol: str, **where: Any) -> pd.DataFrame:
     metrics = {name: OVERALL_METRICS[name].title for name in reported_metrics(results.target)}
     rows = [
-        {"Model": results.name(method) + " ★" * (method == results.lead)}
+        {"Model": results.name(method) + (" ★" if method == results.lead else "")}
         | {
             title: interval(results.score(metric, protocol=protocol, **method))
             for metric, title in metrics.items()
@@ -39,8 +42,7 @@ def scores_section(page: Page, results: Results, **where: Any) -> None:
     page.table(
         "scores",
         score_table(results, results.protocol, **where),
-        "Scores over all test patients together, with 95% intervals. "
-        "★ marks the headline, which was named before any test.",
+        "Scores over all test patients together, with 95% intervals. ★ marks the headline.",
     )
     if len(methods) > 1:
         scores = pd.DataFrame([results.score(metric, **method) for method in methods])
@@ -106,4 +108,37 @@ def classes_section(page: Page, results: Results) -> None:
         curves({c: ((rows["label"] == c).to_numpy(), rows[f"p_{c}"].to_numpy()) for c in drawn}),
         "Each class against the rest (first seed). On the right, points on the dashed line mean "
         "that a stated probability can be taken at its word.",
+    )
+
+
+def decision_section(page: Page, results: Results) -> None:
+    if len(results.target.drawn_classes) > 1:
+        return
+    (positive,), thresholds = results.target.drawn_classes, np.linspace(0.01, 0.99, 99)
+    figure, (axes,) = canvas(7.5, 3.8)
+    for method in results.methods(results.protocol, headline=True, scope="pooled"):
+        rows = results.predictions(**method)
+        truth = (rows["label"] == positive).to_numpy()
+        if not truth.any():
+            return
+        benefit = standardised_net_benefit(truth, rows[f"p_{positive}"].to_numpy(), thresholds)
+        axes.plot(thresholds, benefit, label=wrapped(results.name(method), 32))
+    rows = results.predictions()
+    truth = (rows["label"] == positive).to_numpy()
+    everyone = standardised_net_benefit(truth, np.ones(len(truth)), thresholds)
+    axes.plot(thresholds, everyone, color=GREY, linestyle="--", label="Treat all")
+    axes.axhline(0, color=GREY, linewidth=1, label="Treat none")
+    axes.set(
+        xlim=(0, 1),
+        ylim=(-0.1, 1.02),
+        xlabel="Risk at which one would act",
+        ylabel="Standardised net benefit",
+    )
+    figure.legend(loc="outside right upper", fontsize=8)
+    page.section("Decision curves")
+    page.figure(
+        "decision_curves",
+        figure,
+        "A model is of use at the risks where its line lies above both grey ones. "
+        "This holds for patients with the same share of the outcome as these.",
     )

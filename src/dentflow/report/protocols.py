@@ -41,18 +41,18 @@ def centers_section(page: Page, results: StudyResults) -> None:
 def holdout_section(page: Page, results: StudyResults, **where: Any) -> None:
     if "holdout" not in results.study.protocols:
         return
-    looks = pd.DataFrame(results.looks, columns=["time", "model", "seed"])
+    others = pd.DataFrame(results.other_looks["holdout"])
     page.section("Hold-out")
     page.text(
         f"{cases(results.predictions('holdout'))} were set aside first and kept out of everything "
-        f"above. Times that this study has scored its hold-out so far: {len(looks)}."
+        f"above. Times that patients of this hold-out have been scored so far: {len(others) + 1}."
     )
-    if looks.duplicated(["model", "seed"]).any():
+    if len(others):
         page.text(
-            "A model was scored on the hold-out more than once. If settings were changed in "
-            "between, these scores are no longer an independent test.",
+            "Patients of this hold-out were also scored with other settings or in another split. "
+            "If that guided any choice, these scores are no longer an independent test.",
             "alarm",
         )
+        page.table("looks", others.rename(columns=str.capitalize), "The other looks", folded=True)
     page.table("holdout", score_table(results, "holdout", **where), "Scores on the hold-out.")
     comparison_table(page, results, "holdout")
-    page.table("looks", looks.rename(columns=str.capitalize), "Each look", folded=True)

@@ -8,30 +8,27 @@ from typing import Any
 
 import pandas as pd
 
-from dentflow.cohort.labels import labelled_samples
 from dentflow.common.files import read_json
-from dentflow.common.paths import INGESTED, LOOKS, PROVENANCE, SAMPLES, SPLIT_NOTES, slug
 from dentflow.config.cohorts import Cohort
-from dentflow.config.root import Config
 from dentflow.evaluation.metrics import OVERALL
 from dentflow.evaluation.predictions import METHOD
+from dentflow.jobs.results import OnResults
 from dentflow.report.words import method_name
-from dentflow.splits.looks import read_looks
 from dentflow.targets.target import Target
 
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """The tables in one folder. `protocol` and `lead` are what its report leads with."""
+    """Some stored tables. `protocol` and `lead` are what its report leads with."""
 
-    folder: Path
+    tables: dict[str, Path]
     target: Target
     protocol: str
     lead: dict[str, str]
 
     @cache  # noqa: B019 - one instance lives as long as the job
     def table(self, name: str) -> pd.DataFrame:
-        return pd.read_parquet(self.folder / f"{name}.parquet")
+        return pd.read_parquet(self.tables[name])
 
     def rows(self, name: str, **where: Any) -> pd.DataFrame:
         table = self.table(name)
@@ -45,8 +42,8 @@ class Results:
 
     def score(self, metric: str, label: str = OVERALL, **where: Any) -> dict[str, float]:
         """One estimate with its interval; by default the lead's, pooled."""
-        own = {"protocol": self.protocol, "scope": "pooled", **self.lead} | where
-        return self._scores[*(own[key] for key in ("protocol", "scope", *METHOD)), metric, label]
+        wanted = {"protocol": self.protocol, "scope": "pooled", **self.lead} | where
+        return self._scores[*(wanted[key] for key in ("protocol", "scope", *METHOD)), metric, label]
 
     def estimate(self, metric: str, label: str = OVERALL) -> float:
         return self.score(metric, label)["estimate"]
@@ -77,48 +74,44 @@ class Results:
 
 @dataclass(frozen=True, eq=False)
 class StudyResults(Results):
-    study: Any  # the settings that really ran
+    study_name: str
+    study: Any  # a `Study`, with the settings that really ran
     cohort: Cohort
     samples: pd.DataFrame
+    by_fold: dict[str, dict[str, Path]]
+    notes: list[str]
+    other_looks: dict[str, Any]
     provenance: dict[str, Any]
+    caches: Path  # the cohort's
 
     @classmethod
-    def load(cls, folder: Path) -> "StudyResults":
-        provenance = read_json(folder.parent / PROVENANCE.format(study=folder.name))
-        config = Config.model_validate(provenance["config"])
-        study = config.studies[folder.name]
-        samples, target = labelled_samples(
-            folder.parent / SAMPLES.format(cohort=study.cohort), study.positive
+    def of(cls, job: OnResults) -> "StudyResults":
+        study: Any = job.study
+        return cls(
+            tables={name: file.path for name, file in job.tables.items()},
+            target=job.target,
+            protocol=study.protocols[0],
+            lead=dict(zip(METHOD, study.headlines[0], strict=True)),
+            study_name=job.name,
+            study=study,
+            cohort=job.cohort,
+            samples=job.target.labelled(pd.read_parquet(job.tables["samples"].path)),
+            by_fold={
+                name: {fold: file.path for fold, file in files.items()}
+                for name, files in job.by_fold.items()
+            },
+            notes=read_json(job.notes.path),
+            other_looks=job.other_looks,
+            provenance=read_json(job.provenance.path),
+            caches=job.caches,
         )
-        lead = dict(zip(METHOD, study.headlines[0], strict=True))
-        cohort, protocol = config.cohorts[study.cohort], study.protocols[0]
-        return cls(folder, target, protocol, lead, study, cohort, samples, provenance)
 
-    def path(self, pattern: str, **parts: object) -> Path:
-        """One of `dentflow.common.paths`, for this study and its cohort."""
-        own = {"study": self.folder.name, "cohort": self.study.cohort}
-        return self.folder.parent / pattern.format(**own, **parts)
-
-    @cache  # noqa: B019 - as above
-    def cohort_table(self, pattern: str) -> pd.DataFrame:
-        return pd.read_parquet(self.path(pattern))
-
-    def lead_files(self, pattern: str) -> Iterator[tuple[Path, pd.Series]]:
+    def lead_files(self, name: str) -> Iterator[tuple[Path, pd.Series]]:
         """A file of each fit behind the headline, with the samples that the fit was tested on."""
-        rows = self.predictions()
-        seed = rows["seed"].iloc[0]
-        run = {"protocol": self.protocol, "model": slug(self.lead["model"]), "seed": seed}
-        for fold, tested in rows[rows["seed"] == seed].groupby("fold"):
-            yield self.path(pattern, fold=slug(fold), **run), tested["sample_id"]
+        rows = self.predictions().drop_duplicates("sample_id")
+        for fold, tested in rows.groupby("fold"):
+            yield self.by_fold[name][fold], tested["sample_id"]
 
     @property
     def synthetic(self) -> bool:
         return bool(self.samples["synthetic"].any())
-
-    @property
-    def notes(self) -> list[str]:
-        return read_json(self.path(INGESTED))["notes"] + read_json(self.path(SPLIT_NOTES))
-
-    @property
-    def looks(self) -> list[dict[str, Any]]:
-        return read_looks(self.path(LOOKS))

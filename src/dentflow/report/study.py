@@ -1,67 +1,103 @@
-"""A study's report. The kinds share most sections, and each adds its own."""
+"""A study's report. The kinds share most of it, and a subclass adds a kind's own parts."""
 
+from functools import cached_property
+from typing import Any, ClassVar
+
+from dentflow.arms.arm import Arm
+from dentflow.common.methods import Run
 from dentflow.report.alarms import alarms
 from dentflow.report.checks import probe_section, shortcuts_section, subgroups_section
 from dentflow.report.cohort import cohort_section, duplicates_section
 from dentflow.report.explanations import shap_section
-from dentflow.report.findings import findings, opening
-from dentflow.report.fusion import arms_section, cases_section, masks_section, permutation_section
-from dentflow.report.gallery import read_maps
-from dentflow.report.methods import methods_section
-from dentflow.report.networks import gradcam_section, training_section
+from dentflow.report.findings import gain_answers, later_findings, plain_result
+from dentflow.report.methods import Topics, design_topics, methods_section, statistics_topics
 from dentflow.report.page import Page
-from dentflow.report.performance import classes_section, scores_section
+from dentflow.report.performance import classes_section, decision_section, scores_section
 from dentflow.report.protocols import centers_section, holdout_section
 from dentflow.report.results import StudyResults
-from dentflow.report.signature import (
-    decision_section,
-    overlays_section,
-    selection_section,
-    table_one_section,
-)
-from dentflow.report.words import GLOSSARY, KIND_NAMES, cases
+from dentflow.report.words import GLOSSARY, cases
 
 
-def study_report(results: StudyResults) -> Page:
-    kind = results.study.kind
-    page = Page(
-        results.folder.name, f"{KIND_NAMES[kind]} on {cases(results.samples)}", results.synthetic
-    )
-    shown = {"headline": True} if kind == "fusion" else {}
-    page.section("The result")
-    page.text(opening(results), "lead")
-    for alarm in alarms(results):
-        page.text(alarm, "alarm")
-    page.bullets(findings(results))
-    cohort_section(page, results)
-    if kind == "signature":
-        table_one_section(page, results)
-    scores_section(page, results, **shown)
-    if kind == "fusion":
-        arms_section(page, results)
-    classes_section(page, results)
-    decision_section(page, results)
-    centers_section(page, results)
-    holdout_section(page, results, **shown)
-    subgroups_section(page, results)
-    if kind == "signature":
-        selection_section(page, results)
-        shap_section(page, results)
-        overlays_section(page, results)
-    else:
-        maps = read_maps(results)
-        gradcam_section(page, results, maps)
-    if kind == "fusion":
-        masks_section(page, results)
-        shap_section(page, results)
-        cases_section(page, results, maps)
-        permutation_section(page, results)
-    duplicates_section(page, results)
-    shortcuts_section(page, results)
-    probe_section(page, results)
-    if kind != "signature":
-        training_section(page, results)
-    methods_section(page, results)
-    page.section("Terms")
-    page.bullets(GLOSSARY)
-    return page
+class StudyReport:
+    gain_question: ClassVar[str] = ""  # what its comparison of the family `gain` asks
+    leak: ClassVar[str] = "the cases were split with no regard to their patients"
+    shows_only_headlines: ClassVar[bool] = False  # where there are dozens of variants
+
+    def __init__(self, results: StudyResults) -> None:
+        self.results = results
+        self.shown: dict[str, Any] = {"headline": True} if self.shows_only_headlines else {}
+
+    def opening(self) -> str:
+        return plain_result(self.results)
+
+    def first_findings(self) -> list[str]:
+        return gain_answers(self.results, self.gain_question)
+
+    def score_sections(self, page: Page) -> None:
+        scores_section(page, self.results, **self.shown)
+
+    def explanation_sections(self, page: Page) -> None:
+        shap_section(page, self.results)
+
+    def closing_sections(self, page: Page) -> None:
+        """Those between the checks and the methods."""
+
+    def model_topics(self) -> Topics:
+        return self.lead_arm.describe()
+
+    @cached_property
+    def lead_arm(self) -> Arm:
+        results = self.results
+        run = Run(results.protocol, results.lead["model"], "", 0)
+        return results.study.arms(run, results.cohort)[0]
+
+    @cached_property
+    def topics(self) -> Topics:
+        return design_topics(self.results) | self.model_topics() | statistics_topics(self.results)
+
+    @property
+    def methods_text(self) -> str:
+        return " ".join(self.topics.values())
+
+    @property
+    def subtitle(self) -> str:
+        return f"{self.results.study.title} on {cases(self.results.samples)}"
+
+    @cached_property
+    def alarms(self) -> list[str]:
+        return alarms(self.results, **self.shown)
+
+    def page(self) -> Page:
+        results = self.results
+        page = Page(results.study_name, self.subtitle, results.synthetic)
+        page.section("The result")
+        page.text(self.opening(), "lead")
+        for alarm in self.alarms:
+            page.text(alarm, "alarm")
+        page.bullets([*self.first_findings(), *later_findings(results)])
+        cohort_section(page, results)
+        self.score_sections(page)
+        classes_section(page, results)
+        decision_section(page, results)
+        centers_section(page, results)
+        holdout_section(page, results, **self.shown)
+        subgroups_section(page, results)
+        self.explanation_sections(page)
+        duplicates_section(page, results)
+        shortcuts_section(page, results)
+        probe_section(page, results, self.leak)
+        self.closing_sections(page)
+        methods_section(page, results, self.methods_text)
+        page.section("Terms")
+        page.bullets(GLOSSARY)
+        return page
+
+    def summary(self) -> dict[str, Any]:
+        """What the index and the terminal say of the study."""
+        return {
+            "name": self.results.study_name,
+            "subtitle": self.subtitle,
+            "synthetic": self.results.synthetic,
+            "opening": self.opening(),
+            "alarms": self.alarms,
+        }

@@ -5,11 +5,6 @@ from typing import Any
 
 import numpy as np
 
-KIND_NAMES = {
-    "benchmark": "A benchmark of neural networks",
-    "fusion": "A fusion of a neural network and radiomics",
-    "signature": "A radiomics signature",
-}
 ARM_NAMES = {
     "cnn": "CNN alone",
     "embedding": "embedding",

@@ -1,1 +1,1 @@
-"""What happens inside one fold of a `signature` or `fusion` study."""
+"""The kinds of study. A module or package here that calls `register` is one."""

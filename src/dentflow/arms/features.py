@@ -1,0 +1,59 @@
+"""What arms are fitted to and applied to: columns, and what networks made of the images."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import pandas as pd
+
+from dentflow.cnn.described import Described
+
+Result = TypeVar("Result")
+EMBEDDING_COLUMN = r"embedding_\d+$"
+
+
+@dataclass(frozen=True)
+class NetworkOutput:
+    described: Described
+    radiomics: pd.DataFrame  # in each Grad-CAM mask; it may have no columns, but names the cases
+
+    @classmethod
+    def load(cls, embedded: Path, radiomics: Path) -> Self:
+        return cls(Described.load(embedded)[0], pd.read_parquet(radiomics).set_index("sample_id"))
+
+    def rows_of(self, cases: pd.Index) -> Any:
+        return self.radiomics.index.get_indexer(cases)
+
+
+@dataclass(frozen=True)
+class Features:
+    columns: pd.DataFrame = field(default_factory=pd.DataFrame)  # indexed by sample
+    networks: dict[str, NetworkOutput] = field(default_factory=dict)
+    selection: dict[str, Any] = field(default_factory=dict)  # the fold's, with its inner folds'
+    _computed: dict[Hashable, Any] = field(default_factory=dict, init=False)
+
+    def once(self, name: Hashable, compute: Callable[[], Result]) -> Result:
+        """Work that several arms of one fold share."""
+        if name not in self._computed:
+            self._computed[name] = compute()
+        return self._computed[name]
+
+    def table(self, tta: bool = False, zero_fill: bool = False) -> pd.DataFrame:
+        """The columns; or else each network's embedding, and the radiomics in its masks."""
+        if not self.networks:
+            return self.columns
+        return self.once(("table", tta, zero_fill), lambda: self._fusion_vectors(tta, zero_fill))
+
+    def _fusion_vectors(self, tta: bool, zero_fill: bool) -> pd.DataFrame:
+        parts = []
+        for title, network in self.networks.items():
+            described = network.described
+            values = described.averaged_embeddings if tta else described.embeddings
+            embedding = pd.DataFrame(values.astype(float), network.radiomics.index)
+            numbers = network.radiomics.select_dtypes("number").sort_index(axis=1)
+            vectors = embedding.add_prefix("embedding_").join(
+                numbers.fillna(0) if zero_fill else numbers
+            )
+            parts.append(vectors.add_prefix(f"{title}: ") if len(self.networks) > 1 else vectors)
+        return pd.concat(parts, axis=1)

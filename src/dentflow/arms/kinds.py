@@ -1,0 +1,9 @@
+"""The registry of arms that a saved model can name."""
+
+from dentflow.arms.arm import Arm
+from dentflow.arms.network import NetworkArm
+from dentflow.arms.selected import SelectedClassifier
+from dentflow.arms.tuned import TunedClassifier
+
+_ARMS: list[type[Arm]] = [NetworkArm, TunedClassifier, SelectedClassifier]
+ARMS = {arm.kind: arm for arm in _ARMS}

@@ -1,0 +1,88 @@
+"""A class-weighted classifier, tuned and calibrated on a fold's validation patients."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from dentflow.arms.classifier import ClassifierArm, ClassifierFit
+from dentflow.arms.features import EMBEDDING_COLUMN, Features
+from dentflow.arms.saved import SavedModel
+from dentflow.classifiers.classifier import Classifier, best_candidate
+from dentflow.classifiers.learners import Cases, fit_candidates
+from dentflow.classifiers.models import Model
+from dentflow.classifiers.preparation import Preparation
+from dentflow.splits.fold import Fold
+
+
+@dataclass(frozen=True, kw_only=True)
+class TunedClassifier(ClassifierArm):
+    kind = "tuned"
+
+    embeddings: bool = True
+    other_columns: bool = True
+    reduction: str = "none"
+    k_best: int = 100
+    pca_variance: float = 0.95
+    tta: bool = False
+    zero_fill: bool = False
+
+    @property
+    def variant(self) -> str:
+        return f"{self.reduction}+{self.learner}{'+tta' if self.tta else ''}"
+
+    @classmethod
+    def of_saved(cls, saved: SavedModel) -> Self:
+        return cls(tta=saved.tta, zero_fill=bool(saved.masks and saved.masks["zero_fill"]))
+
+    def fit(self, features: Features, fold: Fold) -> ClassifierFit:
+        preparation, candidates = self._candidates(features, fold)
+        validation = preparation(
+            features.table(self.tta, self.zero_fill).loc[fold.validation.index]
+        )
+        logits = [model.logits(validation) for _, model in candidates]
+        best = best_candidate(logits, fold.validation["label"].to_numpy())
+        point, model = candidates[best]
+        calibration = self.calibrate_on_validation(logits[best], fold)
+        return ClassifierFit(fold.target, calibration, Classifier(preparation, model), point)
+
+    def inputs(self, fit: ClassifierFit, features: Features, cases: pd.Index) -> pd.DataFrame:
+        # Where no new case has a usable mask, the radiomic columns are absent.
+        return features.table(self.tta, self.zero_fill).reindex(
+            cases, columns=list(fit.needed_columns), fill_value=0.0 if self.zero_fill else np.nan
+        )
+
+    def describe(self) -> dict[str, str]:
+        return {
+            "missing": f"Blanks took {'zeros' if self.zero_fill else 'the training median'}.",
+            "scaling": "Features were standardised.",
+            "calibration": "Classifiers were class-weighted, tuned for AUC on the validation "
+            "patients, and calibrated on them with a scale and class biases.",
+        }
+
+    def _candidates(
+        self, features: Features, fold: Fold
+    ) -> tuple[Preparation, list[tuple[Any, Model]]]:
+        """Fitted to the plain views, so that the variants with and without TTA share them."""
+        columns, labels = (self.embeddings, self.other_columns), fold.train["label"].to_numpy()
+        train = features.once(("train", columns), lambda: self._training_table(features, fold))
+        whole = features.once(("whole", columns), lambda: Preparation.fit(train))
+        preparation = features.once(
+            ("reduced", columns, self.reduction),
+            lambda: whole.reduced(self.reduction, train, labels, self.k_best, self.pca_variance),
+        )
+        weights = np.exp(-fold.log_prevalence)[labels] / len(fold.target.classes)
+        # By names: with few columns, `kbest` is the same as `none`.
+        return preparation, features.once(
+            ("candidates", columns, self.learner, repr(self.grid), *preparation.names),
+            lambda: fit_candidates(
+                self.learner, Cases(preparation(train), labels, weights), self.grid, self.seed
+            ),
+        )
+
+    def _training_table(self, features: Features, fold: Fold) -> pd.DataFrame:
+        table = features.table(False, self.zero_fill)
+        is_embedding = table.columns.str.contains(EMBEDDING_COLUMN)
+        wanted = np.where(is_embedding, self.embeddings, self.other_columns)
+        return table.loc[fold.train.index, wanted]

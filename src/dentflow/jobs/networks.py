@@ -1,0 +1,75 @@
+"""The jobs that run a network. Their size is in thousands of images at 224 px."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from dentflow.cnn.settings import Augmentation, Pretrained, Training
+from dentflow.common.methods import Run
+from dentflow.jobs.job import Cost, File, Growth, Job, not_in_key
+from dentflow.jobs.listings import FoldCases
+
+
+@dataclass(frozen=True, kw_only=True)
+class FetchWeights(Job):
+    """Load a backbone's pretrained weights, from their publisher or from a local file."""
+
+    rule = "fetch_weights"
+    cost = Cost(usual_seconds=Growth(5))
+
+    pretrained: Pretrained
+    local: File | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FillBank(Job):
+    """Run the frozen layers once on every view of every image. It sees no label."""
+
+    rule = "bank"
+    cost = Cost(Growth(6000, 50), Growth(15, 12), Growth(3, 200))
+
+    pretrained: File
+    images: File
+    pixels: Path = not_in_key()
+    cache: Path
+    views: list[Augmentation]
+    unfreeze: str
+    bfloat16: bool
+    most_gb: float
+
+
+@dataclass(frozen=True)
+class Activations:
+    """Where a job gets the frozen layers' output."""
+
+    views: Augmentation
+    bank: File
+    pixels: Path = not_in_key()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Train(Job):
+    """Train a network on a fold's training cases, and keep its best epoch on the validation cases."""
+
+    rule = "train"
+    cost = Cost(Growth(6000, 300), Growth(15, 25), Growth(2, 50))
+
+    run: Run
+    pretrained: File
+    activations: Activations
+    train: File
+    validation: File
+    classes: list[str]
+    training: Training
+
+
+@dataclass(frozen=True, kw_only=True)
+class Embed(Job):
+    """Compute a trained network's logits, embeddings and Grad-CAM maps for a fold's cases."""
+
+    rule = "embed"
+    cost = Cost(Growth(5000, 100), Growth(10, 5), Growth(1, 20))
+
+    weights: File
+    activations: Activations
+    test_time_views: Activations | None
+    cases: FoldCases

@@ -1,0 +1,104 @@
+"""A saved model, and applying it to new cases."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from dentflow.arms.kinds import ARMS
+from dentflow.arms.saved import NOVELTY_FILE, SavedModel
+from dentflow.common.errors import InputError, refuse
+from dentflow.common.layout import Layout
+from dentflow.model.novelty import Novelty
+from dentflow.sources.kinds import SOURCES
+from dentflow.sources.source import NewCases, Request
+
+Place = str | PathLike[str]
+_ABOUT_EACH_CASE = ["seen_in_training", "values_filled_in", "warning", "image"]
+
+
+@dataclass(frozen=True)
+class Applied:
+    predictions: pd.DataFrame
+    cases: NewCases
+
+    @property
+    def labelled(self) -> bool:
+        return "label" in self.predictions
+
+
+class Model:
+    """Loading it unpickles nothing, and needs no network."""
+
+    def __init__(self, folder: Place) -> None:
+        self.folder = Path(folder)
+        self.saved = SavedModel.load(self.folder)
+        self.saved.check_files(self.folder)
+        try:
+            self.source, arm = SOURCES[self.saved.source], ARMS[self.saved.arm]
+            self.arm, self.fit = arm.load(self.folder, self.saved)
+        except (KeyError, TypeError) as error:
+            raise InputError(f"the model in {folder} is damaged: {error!r}") from None
+        novelty = self.folder / NOVELTY_FILE
+        self.novelty = Novelty.load(novelty) if novelty.exists() else None
+
+    @property
+    def classes(self) -> list[str]:
+        return self.saved.classes
+
+    def predict(
+        self,
+        inputs: Place | Sequence[Place],
+        columns: Mapping[str, str] | None = None,
+        threads: int = 1,
+    ) -> pd.DataFrame:
+        """One row for each case, with its call, probabilities and flags. It writes no file.
+
+        `inputs` are image files, folders of them, or one manifest or feature table. `columns` maps
+        dentflow's names to the table's, as in `{"label": "Target"}`.
+        """
+        return self.apply(inputs, columns, False, threads).predictions
+
+    def apply(
+        self,
+        inputs: Place | Sequence[Place],
+        columns: Mapping[str, str] | None,
+        pictures: bool,
+        threads: int,
+    ) -> Applied:
+        paths = [Path(inputs)] if isinstance(inputs, str | PathLike) else list(map(Path, inputs))
+        if not paths:
+            raise InputError("there is no input to predict from")
+        layout = Layout(columns or {}, each_row_is_a_patient=True, labelled=False)
+        cases = self.source.read(
+            Request(self.saved, self.folder, self.fit, paths, layout, pictures, threads)
+        )
+        rows, names = cases.rows, pd.Index(cases.rows["sample_id"])
+        table = self.arm.predict(self.fit, cases.features, names)
+        table["unlike_training"] = rows["warning"] != ""
+        if self.novelty:
+            coordinates = self.arm.coordinates(self.fit, cases.features, names)
+            table["novelty"] = self.novelty.scores(coordinates)
+            table["unlike_training"] |= table["novelty"] > 1
+        if "has_no_values" in rows:  # the call would be that of an average patient
+            table.loc[rows["has_no_values"], self.fit.target.probability_columns] = np.nan
+            table.loc[rows["has_no_values"], "predicted"] = ""
+        about = ["mask"] if self.saved.masks else []
+        if (rows["label"] != "").all():
+            about += ["patient_id", "label"]
+        return Applied(table.join(rows.filter([*_ABOUT_EACH_CASE, *about])), cases)
+
+
+def check_fit_for_validation(predictions: pd.DataFrame) -> None:
+    names = predictions["sample_id"]
+    refuse(
+        "a validation needs new cases, but the model was trained on these; leave them out",
+        list(names[predictions["seen_in_training"]]),
+    )
+    refuse(
+        "these cases have none of the values that the model uses; leave them out",
+        list(names[predictions["predicted"] == ""]),
+    )

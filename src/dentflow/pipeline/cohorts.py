@@ -1,0 +1,61 @@
+"""The first part of a plan: reading the cohorts. All other jobs depend on what they hold."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from dentflow.cohort.manifest import listed_files, read_manifest
+from dentflow.common.digests import digest
+from dentflow.common.errors import InputError
+from dentflow.common.files import file_stamp
+from dentflow.common.paths import COHORTS
+from dentflow.config.cohorts import Cohort
+from dentflow.images.formats import parts_of
+from dentflow.jobs.cohorts import Ingest, MakePhantoms
+from dentflow.jobs.job import File
+from dentflow.jobs.plan import CohortPlan, Plan
+from dentflow.pipeline.config import Config
+
+_PUBLISHED = ("samples.parquet", "duplicates.parquet", "case-numbers.csv")
+
+
+def plan_cohorts(plan: Plan, config: Config) -> dict[str, CohortPlan]:
+    return {name: _plan_cohort(plan, config, name) for name in config.used_cohorts}
+
+
+def publish_cohort(cohort: CohortPlan) -> None:
+    for name in _PUBLISHED:
+        cohort.plan.publish(cohort.caches, name, cohort.file(name))
+
+
+def _plan_cohort(plan: Plan, config: Config, name: str) -> CohortPlan:
+    cohort, sources = config.cohorts[name], config.sources_of(name)
+    if cohort.phantoms:
+        job = MakePhantoms(
+            title=name, size=cohort.phantoms.patients / 1000, phantoms=cohort.phantoms
+        )
+        phantoms = plan.add(job)
+        plan.publish(COHORTS / name / "phantoms", ".", phantoms.output("phantoms"))
+        source = phantoms.output("phantoms/manifest.csv")
+    else:
+        assert cohort.source
+        source = File(cohort.source)
+    files = _files_of(cohort)
+    ingest = Ingest(
+        title=name,
+        size=sum(path.stat().st_size for path in files if path.exists()) / 1e9,
+        source=source,
+        cohort=cohort,
+        caches=COHORTS / name,
+        pixel_sizes=sorted({size for each in sources for size in each.pixel_sizes}, key=str),
+        measured=any(each.needs_masks for each in sources),
+        file_stamps=digest(list(map(file_stamp, files))),
+    )
+    return CohortPlan(plan, name, cohort, plan.add(ingest))
+
+
+def _files_of(cohort: Cohort) -> list[Path]:
+    files = [path for path in (cohort.source, cohort.radiomics.parameters) if path]
+    if cohort.manifest:
+        with suppress(InputError):  # the job will say so, together with all other problems
+            files += listed_files(read_manifest(cohort.manifest, cohort.layout).rows)
+    return [part for path in files for part in parts_of(path)]

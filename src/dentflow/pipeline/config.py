@@ -1,0 +1,58 @@
+"""The top level of the config."""
+
+from functools import reduce
+from operator import or_
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Self
+
+from pydantic import Field, model_validator
+
+from dentflow.common.errors import quoted
+from dentflow.common.paths import RESERVED_NAMES
+from dentflow.config.base import Name, Section, Seed, UserPath
+from dentflow.config.cohorts import Cohort
+from dentflow.sources.source import Source
+from dentflow.studies.kinds import study_kinds
+from dentflow.studies.study import Study
+
+if TYPE_CHECKING:
+    AnyStudy = Study
+else:
+    AnyStudy = Annotated[reduce(or_, study_kinds()), Field(discriminator="kind")]
+
+
+class Config(Section):
+    """A dentflow configuration. Relative paths start at the config file's folder."""
+
+    output: UserPath = Field(Path("results"), validate_default=True)
+    seed: Seed = 0
+    require_gpu: bool = False
+    """Fail, rather than use the CPU, when a network's job sees no GPU."""
+    cohorts: dict[Name, Cohort] = Field(min_length=1)
+    studies: dict[Name, AnyStudy] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _studies_fit_their_cohorts(self) -> Self:
+        for name, study in self.studies.items():
+            if name.casefold() in RESERVED_NAMES:
+                raise ValueError(f"a study cannot be called {name!r}; dentflow uses that folder")
+            if study.cohort not in self.cohorts:
+                raise ValueError(
+                    f"study {name!r} uses the cohort {study.cohort!r}, "
+                    f"but the cohorts are {quoted(self.cohorts)}"
+                )
+            if fault := study.misfit(name, self.cohorts[study.cohort]):
+                raise ValueError(f"study {name!r}: {fault}")
+        return self
+
+    @property
+    def used_cohorts(self) -> list[str]:
+        return list(dict.fromkeys(study.cohort for study in self.studies.values()))
+
+    def sources_of(self, cohort: str) -> list[Source]:
+        return [
+            source
+            for name, study in self.studies.items()
+            if study.cohort == cohort
+            for source in study.sources(name, self.cohorts[cohort])
+        ]

@@ -1,0 +1,174 @@
+"""The second part of a plan: a study's splits, fits, tables, report and model."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from dentflow import __version__
+from dentflow.common.bundle import ROOT
+from dentflow.common.paths import STUDY_REPORT, assignments_path
+from dentflow.evaluation.tables import EVALUATION_TABLES
+from dentflow.jobs import results as jobs
+from dentflow.jobs.cohorts import CheckSplits, Ingest, Split
+from dentflow.jobs.job import File
+from dentflow.jobs.plan import CohortPlan, Step
+from dentflow.pipeline.config import Config
+from dentflow.pipeline.design import study_looks
+from dentflow.splits.assignments import Assignments
+from dentflow.splits.looks import Look, other_looks
+from dentflow.splits.protocols import FINAL, PROBE, SplitSettings, make_splits
+from dentflow.studies.fits import FitPlan
+from dentflow.targets.kinds import read_target
+
+
+class StudyPlan:
+    """Making one splits the cohort and plans the fits. `plan_results` adds what follows them."""
+
+    def __init__(self, config: Config, name: str, cohort: CohortPlan) -> None:
+        self.config, self.name, self.study = config, name, config.studies[name]
+        self.cohort, self.plan = cohort, cohort.plan
+        self.target = read_target(cohort.samples["label"], self.study.positive)
+        samples = self.target.labelled(cohort.samples)
+
+        self.assignments_path = assignments_path(name, self.study.resplit)
+        self.assignments = Assignments.load(self.plan.root / self.assignments_path)
+        settings = SplitSettings(**self.study.split_settings(config.seed))
+        self.splits, self.notes = make_splits(samples, settings, self.assignments)
+        self.looks = study_looks(config, name, samples, self.splits)
+        self.tables: dict[str, File] = {}
+
+        lead, checked = self.study.headlines[0], self._plan_splits(self.splits)
+        self.fits = FitPlan(
+            name, self.study, lead, config.seed, cohort, self.target, self.splits, checked
+        )
+        self.study.plan(self.fits)
+
+    def plan_results(self, recorded: list[Look], together: list[str]) -> File:
+        """Return the study's summary. `together` names the looks of all studies in the plan."""
+        self._plan_tables()
+        tables = self.tables | self._cohort_tables()
+        looks = jobs.RecordLooks(
+            title=self.name,
+            looks=self.plan.store(list(map(asdict, self.looks))),
+            planned_together=together,
+            after=[self.tables["predictions"].shared()],
+        )
+        recording = self.plan.add(looks).record.shared()
+        results: dict[str, Any] = {
+            "title": self.name,
+            "size": self.cohort.thousands,
+            "after": [recording],
+            "name": self.name,
+            "study": self.study,
+            "cohort": self.cohort.settings,
+            "target": self.target,
+            "tables": tables,
+            "by_fold": dict(self.fits.by_fold),
+            "notes": self.plan.store(self.cohort.facts["notes"] + self.notes),
+            "other_looks": other_looks(self.looks, recorded),
+            "provenance": self._plan_provenance(tables),
+            "caches": self.cohort.caches,
+        }
+        self._plan_model(results)
+        checklists = [ROOT / "resources" / f"{name}.yaml" for name in self.study.checklists]
+        files = [File.by_content(ROOT, path) for path in checklists]
+        report = self.plan.add(jobs.Report(**results, checklists=files))
+        for name in (STUDY_REPORT, "paper"):
+            self.fits.publish(Path(name), report.output(name))
+        return report.output("summary.json")
+
+    def _add_table(self, name: str, file: File) -> File:
+        self.tables[name] = self.plan.publish(Path(self.name), f"{name}.parquet", file)
+        return file
+
+    def _plan_splits(self, splits: pd.DataFrame) -> File:
+        roles = self.plan.store(splits.to_dict("list"), f"{len(splits):,} roles")
+        protocols = list(map(str, self.study.protocols))
+        split = self.plan.add(Split(title=self.name, roles=roles, reported_protocols=protocols))
+        reported = self._add_table("splits", split.output("splits.parquet"))
+        check = CheckSplits(
+            title=self.name,
+            splits=[reported, split.output("other-splits.parquet")],
+            samples=self.cohort.samples_file,
+        )
+        return self.plan.add(check).record.shared()
+
+    def _predictions(self, *protocols: str) -> list[File]:
+        """In the order of the protocols, and within one as they were planned."""
+        return [
+            step.output("predictions.parquet")
+            for protocol in protocols
+            for run, (_, step) in self.fits.fits.items()
+            if run.protocol == protocol
+        ]
+
+    def _plan_tables(self) -> None:
+        study, add = self.study, self.plan.add
+        for table, parts in self.fits.parts.items():
+            collect = jobs.Collect(title=self.fits.title(table), table=table, parts=parts)
+            self._add_table(table, add(collect).output(f"{table}.parquet"))
+        collected = jobs.CollectPredictions(
+            title=self.name,
+            parts=self._predictions(*study.protocols),
+            samples=self.cohort.samples_file,
+            target=self.target,
+            headlines=study.headlines,
+            history=self.tables["history"] if study.picks_headline_by_center else None,
+        )
+        predictions = self._add_table("predictions", add(collected).output("predictions.parquet"))
+        intervals: dict[str, Any] = {
+            "title": self.name,
+            "size": self.cohort.thousands,
+            "samples": self.cohort.samples_file,
+            "target": self.target,
+            "protocol": study.protocols[0],
+            "bootstraps": study.bootstraps,
+            "seed": self.config.seed,
+        }
+        lead = study.headlines[0]
+        evaluate = add(
+            jobs.Evaluate(
+                **intervals, predictions=predictions, lead=lead, comparisons=study.comparisons
+            )
+        )
+        for table in EVALUATION_TABLES:
+            self._add_table(table, evaluate.output(f"{table}.parquet"))
+        shortcuts = add(jobs.Shortcuts(**intervals, splits=self.tables["splits"]))
+        self._add_table("shortcuts", shortcuts.output("shortcuts.parquet"))
+        if study.leakage_probe:
+            leaky, method = self.fits.leaky or (self._predictions(PROBE), lead)
+            probe = add(
+                jobs.Probe(**intervals, predictions=predictions, leaky=leaky, method=method)
+            )
+            self._add_table("leakage_probe", probe.output("leakage_probe.parquet"))
+
+    def _cohort_tables(self) -> dict[str, File]:
+        tables = {name: self.cohort.file(f"{name}.parquet") for name in ("samples", "duplicates")}
+        return tables | self.fits.cohort_tables
+
+    def _plan_provenance(self, tables: dict[str, File]) -> File:
+        final = [step.record for run, (_, step) in self.fits.fits.items() if run.protocol == FINAL]
+        steps = self.plan.ancestry([*tables.values(), *final])
+        wanted: Any = {"seed": True, "studies": {self.name}, "cohorts": {self.study.cohort}}
+        job = jobs.Provenance(
+            title=self.name,
+            version=__version__,
+            config=self.config.model_dump(mode="json", include=wanted),
+            samples=self.cohort.samples_file,
+            weights=self.fits.weights,
+            records=records_of(steps),
+        )
+        name = "provenance.json"
+        return self.fits.publish(Path(name), self.plan.add(job).output(name))
+
+    def _plan_model(self, results: dict[str, Any]) -> None:
+        ((fit, step),) = (each for run, each in self.fits.fits.items() if run.protocol == FINAL)
+        job = jobs.Package(**results, final=step.record, weights=fit.weights, cases=fit.cases)
+        self.fits.publish(Path("model"), self.plan.add(job).output("model"))
+
+
+def records_of(steps: list[Step]) -> list[File]:
+    """That a cohort was read again, to the same result, is no reason to redo anything."""
+    return [step.record.shared() if isinstance(step.job, Ingest) else step.record for step in steps]

@@ -1,0 +1,41 @@
+"""From a Grad-CAM map to a checked mask, and the radiomics inside it."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+
+from dentflow.common.errors import InputError
+from dentflow.radiomics.api import extract
+from dentflow.radiomics.recipe import Recipe
+from dentflow.radiomics.region import UnusableMask
+
+
+def cam_mask(
+    heat: np.ndarray, shape: tuple[int, ...], settings: dict[str, Any]
+) -> tuple[np.ndarray, str]:
+    """The mask on the original pixels, and `ok` or the reason that it is unreliable."""
+    if heat.size == 0:
+        raise InputError("a fusion study needs a backbone with a convolutional feature map")
+    heat = heat.astype(np.float32)
+    if np.ptp(heat) == 0:
+        return np.zeros(shape, bool), "flat"
+    mask = cv2.resize((heat - heat.min()) / np.ptp(heat), shape[::-1]) >= settings["threshold"]
+    if np.count_nonzero(mask) < settings["min_area"] * mask.size:
+        return mask, "too_small"
+    border = np.concatenate([mask[0], mask[-1], mask[1:-1, 0], mask[1:-1, -1]])
+    return mask, "on_border" if border.mean() > settings["max_border"] else "ok"
+
+
+def mask_features(
+    pixels: np.ndarray, heat: np.ndarray, settings: dict[str, Any], recipe: Recipe
+) -> dict[str, Any]:
+    mask, outcome = cam_mask(heat, pixels.shape, settings)
+    features = {}
+    try:
+        if outcome == "ok":
+            features = extract(pixels, mask, parameters=recipe.parameters, engine=recipe.engine)
+    except UnusableMask as error:
+        outcome = error.outcome
+    defined = {name: value for name, value in features.items() if np.isfinite(value)}
+    return {"diagnostics_outcome": outcome, "mask_unreliable": float(outcome != "ok"), **defined}

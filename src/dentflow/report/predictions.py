@@ -1,0 +1,61 @@
+"""The page that `dentflow predict` writes."""
+
+from typing import Any
+
+import pandas as pd
+
+from dentflow.model.model import Applied, Model
+from dentflow.report.page import Case, Page, data_address
+from dentflow.report.waterfall import waterfall
+
+_FLAGS = {
+    "unlike_training": "It is unlike the training data, so do not trust its probability.",
+    "seen_in_training": "The model was trained on it.",
+}
+
+
+def predictions_page(model: Model, applied: Applied) -> Page:
+    table, saved = applied.predictions, model.saved
+    page = Page("Predictions", f"{len(table):,} cases, by a {saved.kind} model", saved.synthetic)
+    page.section("Overview")
+    calls = table["predicted"].replace("", "no call").value_counts()
+    calls = calls.rename_axis("Call").rename("Cases").reset_index()
+    page.table("calls", calls, "The model's calls. Every case is in predictions.csv.")
+    if flagged := int(table["unlike_training"].sum()):
+        chance = " About 1% are by chance." if model.novelty else ""
+        page.text(f"{flagged} of {len(table)} cases are unlike the training data.{chance}", "alarm")
+    page.text(model.fit.target.calls_in_words(model.fit.calibration))
+    page.bullets(applied.cases.notes)
+    return page
+
+
+def cases_section(page: Page, model: Model, applied: Applied) -> None:
+    table, pictures = applied.predictions, applied.cases.pictures
+    called = pd.Index(table.loc[table["predicted"] != "", "sample_id"])
+    shap = model.arm.explain(model.fit, applied.cases.features, called)
+    waterfalls = {sample: waterfall(rows) for sample, rows in shap.groupby("sample_id")}
+    page.section("Cases")
+    page.cases(
+        Case(
+            row["sample_id"],
+            _in_words(row, model.classes),
+            [data_address(picture, "jpeg") for picture in pictures[number : number + 1]],
+            waterfalls.get(row["sample_id"]),
+            " ".join(
+                [row["warning"], *(text for flag, text in _FLAGS.items() if row[flag])]
+            ).strip(),
+        )
+        for number, row in enumerate(table.to_dict("records"))
+    )
+
+
+def _in_words(row: dict[str, Any], classes: list[str]) -> str:
+    if not row["predicted"]:
+        return "No call: it has none of the values that the model uses."
+    chances = ", ".join(f"“{name}” {row[f'p_{name}']:.0%}" for name in classes)
+    text = f"Called “{row['predicted']}”. Probabilities: {chances}."
+    if "label" in row:
+        text += f" Its label is “{row['label']}”."
+    if row.get("mask", "ok") != "ok":
+        text += f" Its Grad-CAM mask was unreliable ({row['mask']}), so it has no radiomics."
+    return text

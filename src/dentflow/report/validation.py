@@ -1,0 +1,53 @@
+"""External validation: a study's own metrics, on labelled cases that a saved model has not seen."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from dentflow.cohort.groups import join_patients
+from dentflow.common.results import write_csv, write_table
+from dentflow.evaluation.predictions import join_labels
+from dentflow.evaluation.subgroups import subgroup_metrics
+from dentflow.evaluation.summary import Evaluation
+from dentflow.report.checks import subgroups_section
+from dentflow.report.findings import plain_result
+from dentflow.report.page import Page
+from dentflow.report.performance import classes_section, scores_section
+from dentflow.report.results import Results
+from dentflow.targets.target import Target
+
+_PROTOCOL = "external"
+_METHOD = {"model": "the model", "arm": "saved", "variant": "saved"}
+
+
+def validate(
+    page: Page, predictions: pd.DataFrame, cases: pd.DataFrame, target: Target, output: Path
+) -> None:
+    patients = cases["patient_id"]
+    same_picture = zip(patients, patients.groupby(cases["key"]).transform("first"), strict=True)
+    cases = cases.assign(group=join_patients(patients, same_picture))
+    rows = predictions[["sample_id", "predicted", *(f"p_{name}" for name in target.classes)]]
+    rows = join_labels(
+        rows.assign(protocol=_PROTOCOL, **_METHOD, fold="0", seed=0, headline=True), cases
+    )
+    evaluation = Evaluation(target)
+    tables = evaluation.tables(rows) | {"predictions": rows}
+    tables["subgroups"] = subgroup_metrics(
+        rows, cases, target, evaluation.replicates, evaluation.seed
+    )
+    paths = {name: output / "validation" / f"{name}.parquet" for name in tables}
+    for name, table in tables.items():
+        write_table(table, paths[name])
+    pooled = tables["metrics"][tables["metrics"]["scope"] == "pooled"]
+    write_csv(pooled[["metric", "class", "estimate", "low", "high"]], output / "metrics.csv")
+
+    results = Results(paths, target, _PROTOCOL, _METHOD)
+    page.section("External validation")
+    page.text(plain_result(results), "lead")
+    if (patients == cases["sample_id"]).all():
+        page.text(
+            "Each case counts as its own patient. If some share one, the intervals are too narrow."
+        )
+    scores_section(page, results)
+    classes_section(page, results)
+    subgroups_section(page, results)

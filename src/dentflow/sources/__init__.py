@@ -1,0 +1,1 @@
+"""How cases become features. Each source is one module, registered in `kinds.py`."""

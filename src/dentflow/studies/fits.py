@@ -1,0 +1,138 @@
+"""What a study plans its fits with, and what it leaves for the tables and the report."""
+
+from collections import defaultdict
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from dentflow.arms.arm import Arm
+from dentflow.arms.saved import SavedModel
+from dentflow.common.digests import digest
+from dentflow.common.layout import CLINICAL_PREFIX
+from dentflow.common.methods import Method, Run
+from dentflow.config.study import StudySettings
+from dentflow.jobs.fits import Classify, Columns, FitArms
+from dentflow.jobs.job import File, Job
+from dentflow.jobs.listings import FoldCases
+from dentflow.jobs.plan import CohortPlan, Step
+from dentflow.sources.source import Source
+from dentflow.targets.target import Target
+
+
+class FitPlan:
+    def __init__(
+        self,
+        name: str,
+        settings: StudySettings,
+        lead: Method,
+        seed: int,
+        cohort: CohortPlan,
+        target: Target,
+        splits: pd.DataFrame,
+        checked: File,
+    ) -> None:
+        self.name, self.settings, self.lead, self.seed = name, settings, lead, seed
+        self.cohort, self.target, self.checked = cohort, target, checked
+        self._roles = dict(iter(splits.groupby(["protocol", "fold"], sort=False)))
+        self._cases: dict[tuple[str, ...], FoldCases] = {}
+        self.fits: dict[Run, tuple[FitArms, Step]] = {}
+        self.parts: dict[str, list[File]] = defaultdict(list)  # of each collected table
+        self.by_fold: dict[str, dict[str, File]] = defaultdict(dict)  # what the report reads
+        self.cohort_tables: dict[str, File] = {}  # likewise
+        self.weights: dict[str, File] = {}  # what the provenance hashes
+        self.leaky: tuple[list[File], Method] | None = None  # a probe of the study's own
+
+    @property
+    def folds(self) -> list[tuple[str, str]]:
+        """Each protocol and fold, the final fit among them."""
+        return list(self._roles)
+
+    def is_reported(self, protocol: str) -> bool:
+        return protocol in self.settings.protocols
+
+    def leads(self, run: Run) -> bool:
+        """Whether it is a fit behind the headline: of the first protocol, model and seed."""
+        first = (self.settings.protocols[0], self.lead[0], self.settings.first_seed(self.seed))
+        return (run.protocol, run.model, run.seed) == first
+
+    def title(self, subject: object) -> str:
+        return f"{self.name}: {subject}"
+
+    def cases(self, protocol: str, fold: str, *content: str) -> FoldCases:
+        """`content` names further columns, which stand for the values that a job reads."""
+        if (protocol, fold, *content) not in self._cases:
+            rows = self._roles[protocol, fold].merge(self._samples)
+            known = ["sample_id", "key", *content]
+            train, validation, test = (
+                self.cohort.plan.list_cases(rows.loc[rows["role"] == role, columns])
+                for role, columns in {
+                    "train": [*known, "label", "group"],
+                    "validation": [*known, "label", "group"],
+                    "test": known,
+                }.items()
+            )
+            self._cases[protocol, fold, *content] = FoldCases(train, validation, test)
+        return self._cases[protocol, fold, *content]
+
+    def add(self, job: Job) -> Step:
+        """Nothing is fitted before the splits are checked."""
+        return self.cohort.plan.add(replace(job, after=[self.checked]))
+
+    def publish(self, name: Path, file: File) -> File:
+        return self.cohort.plan.publish(Path(self.name), name, file)
+
+    def saved(self, source: Source, **details: Any) -> SavedModel:
+        classes = sorted(set(self.cohort.samples["label"]))
+        return SavedModel(self.settings.kind, source.kind, cohort_classes=classes, **details)
+
+    def add_fit(self, job: FitArms, parent: str) -> Step:
+        """Its model and predictions are published under `parent`."""
+        step, folder = self.add(job), job.run.folder(parent)
+        self.fits[job.run] = job, step
+        self.publish(folder, step.output("model"))
+        self.publish(folder / "predictions.parquet", step.output("predictions.parquet"))
+        return step
+
+    def add_classifiers(self, job: Classify) -> None:
+        step = self.add_fit(replace(job, explain=job.explain or self.leads(job.run)), "classifiers")
+        if self.is_reported(job.run.protocol):
+            self.parts["tuning"].append(step.output("tuning.json"))
+        if job.explain or self.leads(job.run):
+            self.parts["shap"].append(step.output("shap.parquet"))
+
+    def add_column_fit(
+        self,
+        kind: type[Classify],
+        run: Run,
+        arms: list[Arm],
+        source: Source,
+        columns: Columns,
+        selection: File | None = None,
+    ) -> None:
+        facts = self.cohort.facts
+        self.cohort_tables["features"] = columns.features.followed()
+        job = kind(
+            title=self.title(run),
+            size=self.cohort.thousands,
+            run=run,
+            target=self.target,
+            cases=self.cases(run.protocol, run.fold, "features", "clinical"),
+            arms=arms,
+            saved=self.saved(source, recipe=facts["recipe"], table_columns=facts["columns"]),
+            columns=columns,
+            selection=selection,
+        )
+        self.add_classifiers(job)
+
+    @cached_property
+    def _samples(self) -> pd.DataFrame:
+        samples = self.cohort.samples
+        clinical = samples.filter(regex=f"^{CLINICAL_PREFIX}").to_dict("records")
+        return samples[["sample_id", "key", "group"]].assign(
+            label=self.target.indices(self.target.labels(samples["label"])),
+            features=samples.get("case", samples["key"]),
+            clinical=list(map(digest, clinical)) or "",
+        )

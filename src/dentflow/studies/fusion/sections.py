@@ -1,0 +1,129 @@
+"""The sections of a `fusion` study."""
+
+import pandas as pd
+
+from dentflow.arms.permutation import OBSERVED, permutation_p
+from dentflow.evaluation.metrics import METRIC_NAMES
+from dentflow.images.tiles import overlay
+from dentflow.report.canvas import COLOURS, GREY, canvas
+from dentflow.report.gallery import Maps, pick_cases, with_confidence
+from dentflow.report.networks import network_pixels
+from dentflow.report.page import Case, Page, picture_address
+from dentflow.report.results import StudyResults
+from dentflow.report.waterfall import waterfall
+from dentflow.report.words import (
+    ARM_NAMES,
+    FLAT_MAP,
+    interval,
+    number,
+    p_value,
+    verdict,
+)
+
+_OUTCOMES = {
+    "ok": "Usable",
+    "flat": "Flat map",
+    "too_small": "Too small",
+    "on_border": "On the border",
+}
+
+
+def arms_section(page: Page, results: StudyResults) -> None:
+    metric, methods = results.target.primary_metric, results.methods(results.protocol)
+    headlines = [method[1:] for method in results.study.headlines]
+    by_model: dict[str, dict[str, str]] = {}
+    for method in methods:
+        if (method["arm"], method["variant"]) in headlines:
+            row = by_model.setdefault(method["model"], {"Model": method["model"]})
+            row[ARM_NAMES[method["arm"]]] = interval(results.score(metric, **method))
+    page.section("Backbones and variants")
+    caption = f"{METRIC_NAMES[metric]} of each arm, in its headline variant."
+    page.table("arms", pd.DataFrame(by_model.values()).fillna(""), caption)
+    everything = [
+        {key.capitalize(): value for key, value in method.items()}
+        | {METRIC_NAMES[m]: interval(results.score(m, **method)) for m in (metric, "accuracy")}
+        for method in methods
+    ]
+    page.text("The best of many variants is partly luck.")
+    page.table("variants", pd.DataFrame(everything), "Every variant", folded=True)
+    tests = [
+        {
+            "Protocol": row["protocol"],
+            "Model": results.name(row),
+            "Against": row["other_variant"],
+            "Difference": interval(row),
+            "Verdict": verdict(row),
+            "Paired t (Holm)": p_value(row["p_t_holm"]),
+            "Wilcoxon (Holm)": p_value(row["p_wilcoxon_holm"]),
+            "McNemar": p_value(row["p_mcnemar"]),
+        }
+        for family in ("reduction", "tta")
+        for row in results.rows("comparisons", family=family).to_dict("records")
+    ]
+    if tests:
+        page.text(
+            "Do reduction and TTA help? The patient bootstrap gives the verdict. The other tests "
+            "only describe: Wilcoxon on five folds cannot go below 0.0625, and McNemar ignores "
+            "patients."
+        )
+        page.table(
+            "paired_tests", pd.DataFrame(tests), "Reduction and TTA, each against none", folded=True
+        )
+
+
+def masks_section(page: Page, results: StudyResults) -> None:
+    parts = [
+        pd.read_parquet(path, columns=["sample_id", "diagnostics_outcome"]).merge(tested)
+        for path, tested in results.lead_files("masks")
+    ]
+    rows = pd.concat(parts).merge(results.samples[["sample_id", "label"]])
+    counts = pd.crosstab(
+        rows["diagnostics_outcome"].replace(_OUTCOMES).rename("Mask"), rows["label"]
+    )
+    filled = "zeros" if results.study.masks.zero_fill else "missing values"
+    page.table(
+        "masks",
+        counts.reset_index(),
+        f"The check of the test cases' Grad-CAM masks. An unreliable one gives {filled} and a "
+        "flag.",
+    )
+
+
+def cases_section(page: Page, results: StudyResults, maps: Maps) -> None:
+    pixels, classes = network_pixels(results), results.target.classes
+    rows, shown = with_confidence(results.predictions(), results.samples, classes), []
+    for label, of_class in rows.groupby("label"):
+        for kind, picked in pick_cases(of_class).items():
+            for case in picked.head(0 if kind == "Random" else 1).to_dict("records"):
+                about = results.target.explained_class(case["predicted"])
+                heat = maps[case["sample_id"]][classes.index(about)]
+                tile = overlay(pixels.read([case["key"]])[0], heat, case["width"], case["height"])
+                text = f"{kind}. Truly “{label}”, called “{case['predicted']}”. "
+                text += f"Probability of “{about}”: {case[f'p_{about}']:.0%}."
+                text += "" if heat.any() else FLAT_MAP
+                steps = waterfall(results.rows("shap", sample_id=case["sample_id"]))
+                shown.append(Case(case["sample_id"], text, [picture_address(tile)], steps))
+    page.section("Single cases")
+    page.cases(shown)
+
+
+def permutation_section(page: Page, results: StudyResults) -> None:
+    if not results.study.permutations:
+        return
+    table = results.table("permutations")
+    true = table["permutation"] == OBSERVED
+    observed = table.loc[true, "auc"].item()
+    figure, (axes,) = canvas(6, 2.6)
+    axes.hist(table.loc[~true, "auc"], bins=20, color=GREY, label="Shuffled labels")
+    axes.axvline(observed, color=COLOURS[1], label="True labels")
+    axes.set(xlabel="AUC", ylabel="Permutations")
+    figure.legend(loc="outside upper center", ncols=2)
+    page.section("Permutation test")
+    page.figure(
+        "permutations",
+        figure,
+        "A fixed, cheap pipeline (the 100 best fusion features and a ridge classifier) reached an "
+        f"AUC of {number(observed)}: p {p_value(permutation_p(table), '= ')} over {(~true).sum()} "
+        "permutations among patients. The networks were not retrained, so the test is conditional "
+        "on them.",
+    )

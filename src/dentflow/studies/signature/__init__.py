@@ -1,0 +1,5 @@
+"""The `signature` study."""
+
+from dentflow.studies.signature.study import Signature
+
+__all__ = ["Signature"]

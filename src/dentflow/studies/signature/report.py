@@ -1,0 +1,63 @@
+"""The `signature` study's report."""
+
+from dentflow.common.results import stored_settings
+from dentflow.radiomics.recipe import Recipe
+from dentflow.report.methods import Topics, extraction_in_words, grids_in_words
+from dentflow.report.page import Page
+from dentflow.report.study import StudyReport
+from dentflow.report.words import listed
+from dentflow.studies.signature.sections import (
+    overlays_section,
+    selection_section,
+    table_one_section,
+)
+
+
+class SignatureReport(StudyReport):
+    gain_question = "Does radiomics add to the clinical columns?"
+    leak = (
+        "SMOTE and selection saw all patients before cross-validation, and the LASSO's own folds "
+        "split a bootstrap's copies of a patient (radiomics alone)"
+    )
+
+    def first_findings(self) -> list[str]:
+        kept = self.results.rows("selection", protocol="final")["selected"]
+        size = f"The final signature has {kept.sum()} of the {len(kept)} features."
+        return [*super().first_findings(), size]
+
+    def score_sections(self, page: Page) -> None:
+        table_one_section(page, self.results)
+        super().score_sections(page)
+
+    def explanation_sections(self, page: Page) -> None:
+        selection_section(page, self.results)
+        super().explanation_sections(page)
+        overlays_section(page, self.results)
+
+    def model_topics(self) -> Topics:
+        results, selection = self.results, self.results.study.selection
+        count = len(results.rows("selection", protocol="final"))
+        topics = {"count": f"There were {count} radiomic features."}
+        if stored := stored_settings(results.tables["features"]):
+            recipe = Recipe(**stored)
+            regions = f" for each of {listed(recipe.regions)}" if any(recipe.regions) else ""
+            topics["extraction"] = f"They were {extraction_in_words(recipe)}{regions}."
+        if clinical := results.cohort.clinical_columns:
+            topics["clinical"] = f"The clinical columns were {listed(clinical)}."
+        if selection.min_icc:
+            topics["reliability"] = (
+                f"Features with an ICC(2,1) under {selection.min_icc:g}, over masks grown, shrunk "
+                "and shifted by a voxel, were dropped."
+            )
+        return topics | {
+            "reduction": f"In each of {selection.bootstraps} patient bootstraps, features with a "
+            f"Spearman correlation over {selection.max_correlation:g} with a stronger one were "
+            f"dropped, and a logistic LASSO was fitted at the least {selection.lasso_folds}-fold "
+            f"deviance. Features chosen in over {selection.min_frequency:.0%} entered "
+            f"{selection.bootstraps} bootstraps of stepwise regression by AIC. Its commonest set "
+            "was taken if it clearly led (sign test), and otherwise the features chosen in over "
+            "half.",
+            "classifiers": f"The classifiers were {grids_in_words(results.study)}, with up to "
+            f"{selection.inner_folds} inner folds.",
+            **self.lead_arm.describe(),
+        }

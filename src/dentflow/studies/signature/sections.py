@@ -1,0 +1,110 @@
+"""The sections of a `signature` study."""
+
+import pandas as pd
+
+from dentflow.cohort.feature_columns import clinical_columns, radiomic_columns
+from dentflow.common.layout import CLINICAL_PREFIX
+from dentflow.common.paths import OVERLAYS_FOLDER
+from dentflow.evaluation.table_one import table_one
+from dentflow.report.page import Case, Page, data_address
+from dentflow.report.results import StudyResults
+from dentflow.report.words import number, p_value
+from dentflow.selection.stability import nogueira_index
+
+_ROWS_SHOWN = 15
+_OVERLAYS_SHOWN = 3
+
+
+def table_one_section(page: Page, results: StudyResults) -> None:
+    patients = results.samples.drop_duplicates(["group", "label"])
+    chosen = list(results.rows("selection", protocol="final", selected=True)["feature"])
+    clinical = clinical_columns(patients).rename(columns=lambda c: c.removeprefix(CLINICAL_PREFIX))
+    values = clinical.join(radiomic_columns(results.table("features"))[chosen])
+    labels, classes = patients.set_index("sample_id")["label"], results.target.classes
+    table = table_one(values, labels, classes)
+    if table.empty:
+        return
+    table["p"] = table["p"].map(p_value)
+    table.loc[table["variable"].duplicated(), ["variable", "test", "p"]] = ""
+    heads = [f"{name} (n = {(labels == name).sum()})" for name in classes]
+    table.columns = ["Variable", "Shown as", *heads, "Missing", "Test", "p"]
+    page.section("Table 1")
+    page.table(
+        "table_1",
+        table,
+        "Real patients, each once in a class, with nothing filled in. The radiomic features were "
+        "selected on these patients, so their p-values are too small.",
+    )
+
+
+def selection_section(page: Page, results: StudyResults) -> None:
+    final, folds = (results.rows("selection", protocol=p) for p in ("final", results.protocol))
+    chosen = [list(fold.loc[fold["selected"], "feature"]) for _, fold in folds.groupby("fold")]
+    stability = nogueira_index(chosen, max(1, folds["feature"].nunique()))
+    page.section("The signature")
+    page.text(
+        f"Each fold selected on its own training patients, and kept "
+        f"{', '.join(str(len(names)) for names in chosen)} of {len(final)} features. The stability of "
+        f"that choice (Nogueira's index) is {number(stability, 2)}, where 1 is identical and 0 is "
+        "as if by chance; folds share training patients, which flatters it. The tables show the "
+        "selection on all patients outside the hold-out, which the saved model uses."
+    )
+    if not final["selected"].any():
+        page.text(
+            "No feature was chosen steadily enough: these data hold no stable signature.", "alarm"
+        )
+    if least := results.study.selection.min_icc:
+        kept = (final["icc"] >= least).sum()
+        page.text(
+            f"{kept} features had an ICC of {least:g} or more under a changed mask, and went on."
+        )
+    entered = final["lasso_frequency"] > results.study.selection.min_frequency
+    top = final[final["lasso_frequency"] > 0].nlargest(
+        max(_ROWS_SHOWN, entered.sum()), "lasso_frequency"
+    )
+    frequencies = {
+        "Feature": top["feature"],
+        "Stage 1 (LASSO)": top["lasso_frequency"].map("{:.1%}".format),
+        "Stage 2 (stepwise)": top["stepwise_frequency"].map("{:.1%}".format).where(entered, "–"),
+        "In the signature": top["selected"].map({True: "yes", False: "no"}),
+        "Folds that kept it": [
+            f"{sum(f in names for names in chosen)} of {len(chosen)}" for f in top["feature"]
+        ],
+    }
+    page.table(
+        "feature_frequencies",
+        pd.DataFrame(frequencies),
+        "How often the bootstraps chose the leading features.",
+    )
+    sets = results.table("selection_sets")
+    if len(sets) and len(sets := sets[sets["protocol"] == "final"]):
+        rule = "The first clearly leads, and is the signature."
+        if not sets["clear_lead"].any():
+            rule = "None clearly leads, so the features chosen in over half of stage 2 are."
+        table = {
+            "Bootstraps": sets["count"],
+            "Features": [", ".join(names) or "none" for names in sets["features"]],
+        }
+        page.table(
+            "set_frequencies", pd.DataFrame(table).head(10), f"Stage 2's commonest sets. {rule}"
+        )
+
+
+def overlays_section(page: Page, results: StudyResults) -> None:
+    if "case" not in results.samples:
+        return
+    shown = results.samples.sample(min(_OVERLAYS_SHOWN, len(results.samples)), random_state=0)
+    folder = results.caches / OVERLAYS_FOLDER
+    page.section("Masks")
+    page.text(
+        f"Some cases, picked at random, with their regions outlined. Every case has such a picture "
+        f"in {folder}, named by the “case” column of samples.parquet."
+    )
+    page.cases(
+        Case(
+            row.sample_id,
+            row.label,
+            [data_address((folder / f"{row.case}.jpg").read_bytes(), "jpeg")],
+        )
+        for row in shown.itertuples()
+    )

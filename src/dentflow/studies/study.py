@@ -1,0 +1,62 @@
+"""What every kind of study knows: its config, sources, arms, comparisons and report."""
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING, ClassVar
+
+from dentflow.arms.arm import Arm
+from dentflow.common.methods import Comparison, Method, Run
+from dentflow.config.cohorts import Cohort
+from dentflow.config.study import StudySettings
+from dentflow.jobs.fits import Classify
+from dentflow.sources.radiomics import MaskRadiomics
+from dentflow.sources.source import Source
+from dentflow.sources.table import TableColumns
+from dentflow.studies.fits import FitPlan
+
+if TYPE_CHECKING:  # reports import matplotlib, which planning does without
+    from dentflow.report.results import StudyResults
+    from dentflow.report.study import StudyReport
+
+
+class Study(StudySettings):
+    """As it stands, it fits its arms to a cohort's columns. A kind overrides what differs."""
+
+    title: ClassVar[str]
+    checklists: ClassVar[tuple[str, ...]] = ("clear",)
+
+    @property
+    @abstractmethod
+    def headlines(self) -> list[Method]:
+        """Each arm's prespecified method. The report leads with the first."""
+
+    @abstractmethod
+    def arms(self, run: Run, cohort: Cohort) -> list[Arm]:
+        """What one run fits. The first is saved."""
+
+    @property
+    def comparisons(self) -> list[Comparison]:
+        lead, *others = self.headlines
+        return [("arms", lead, other) for other in others]
+
+    def sources(self, name: str, cohort: Cohort) -> list[Source]:
+        return [TableColumns() if cohort.is_table else MaskRadiomics()]
+
+    def misfit(self, name: str, cohort: Cohort) -> str | None:
+        """Why it cannot run on this cohort."""
+        if cohort.is_table and any(source.needs_images for source in self.sources(name, cohort)):
+            return f"a {self.kind} study needs images, not a feature table"
+        return None
+
+    def plan(self, fits: FitPlan) -> None:
+        """Add the jobs that lead from a cohort to each fold's predictions."""
+        (source,) = self.sources(fits.name, fits.cohort.settings)
+        columns = source.plan(fits.cohort)
+        for protocol, fold in fits.folds:
+            run = Run(protocol, self.headlines[0][0], fold, fits.seed)
+            arms = self.arms(run, fits.cohort.settings)
+            fits.add_column_fit(Classify, run, arms, source, columns)
+
+    def report(self, results: "StudyResults") -> "StudyReport":
+        from dentflow.report.study import StudyReport
+
+        return StudyReport(results)
