@@ -135,3 +135,23 @@ def test_the_positive_class_is_set_against_the_rest():
     )
     with pytest.raises(InputError, match="'Crown'"):
         study_labels(pd.Series(["Sound", "Crown"]), "caries")
+
+
+def test_columns_that_no_study_uses_are_named(folder):
+    header = "image,patient_id,label,mask_pulp,X min,Y min,width,height,reader,seen,empty"
+    rows = [f"x/{name}.png,{name},{name},m.png,1,2,3,4,Lee,1," for name in "ab"]
+    boxes, masks, rest = ingest(folder, "\n".join([header, *rows]), ignore=["seen"])[1]
+    assert "box columns 'X min', 'Y min', 'width', 'height' are not used" in boxes
+    assert "'mask_pulp' names masks, but no study here uses them" in masks
+    assert rest == "These columns are not used: 'reader'."
+
+
+@pytest.mark.parametrize(
+    ("column", "cause"), [("bbox", "several boxes"), ("mask", "several labels")]
+)
+def test_lesions_of_one_image_are_refused_where_a_network_cannot_tell_them_apart(
+    folder, column, cause
+):
+    text = f"sample_id,image,patient_id,label,{column}\n1,x/a.png,P,A,one\n2,x/a.png,P,B,two\n"
+    with pytest.raises(InputError, match=f"rows 2, 3 .*{cause}.*'{column}'"):
+        ingest(folder, text)

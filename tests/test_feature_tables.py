@@ -109,3 +109,9 @@ def test_clinical_columns_are_numbers_or_categories(tmp_path, table):
     assert (
         samples["clinical_smoker"].nunique() == 2 and samples["clinical_smoker"].isna().sum() == 6
     )
+
+
+def test_a_column_of_oddly_written_numbers_is_refused_not_dropped(tmp_path, table):
+    table["a"] = table["a"].abs().map("({})".format)
+    with pytest.raises(InputError, match=r"row 2: a is '\("):
+        ingest(tmp_path, table)

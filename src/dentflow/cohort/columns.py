@@ -1,13 +1,16 @@
 """The columns that manifests and feature tables share: who a row is, and its label."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
-from dentflow.cohort.numbers import BLANKS, parse_numbers
+from dentflow.cohort.categories import merged_categories, tidy_categories
+from dentflow.cohort.clinical import ages_in_years, clinical_values
+from dentflow.cohort.findings import Findings
+from dentflow.cohort.missing import is_missing, missing_problems
+from dentflow.cohort.patients import patient_ids
 from dentflow.common.errors import InputError, quoted
 from dentflow.common.layout import CLINICAL_PREFIX, Layout
 from dentflow.common.tables import column_key, find_column, plain, read_user_table
@@ -28,48 +31,82 @@ class Listing:
     problems: list[str]
     notes: list[str]
 
+    def add(self, findings: Findings) -> None:
+        self.problems += findings.problems
+        self.notes += findings.notes
+
 
 def read_listing(
     path: Path, layout: Layout, required: Sequence[str] = (), optional: Sequence[str] = ()
 ) -> Listing:
-    roles = [*required, *optional, *IDENTITY, *DESCRIPTION]
-    table = read_user_table(path, [layout.columns.get(role, role) for role in roles])
-    needed = [*required, *["patient_id"] * (not layout.each_row_is_a_patient)]
-    needed += ["label"] * layout.labelled
-    found = _find_roles(table, roles, needed, layout, path)
+    roles, needed = [*required, *optional, *IDENTITY, *DESCRIPTION], list(required)
+    if not layout.each_row_is_a_patient:
+        needed.append("patient_id")
+    if layout.labelled:
+        needed.append("label")
+    headers = {role: layout.columns.get(role, role) for role in roles}
+    table, notes = read_user_table(path, headers.values(), [headers[role] for role in needed])
+    columns = _find_roles(table, roles, needed, layout, path)
     if table.empty:
         raise InputError(f"{path} has no rows below its header")
+    findings = Findings(_units_row(table, columns, needed) + _summary_rows(table), notes)
     rows = pd.DataFrame(
-        {role: table[column] for role, column in found.items()}, table.index, dtype=str
+        {role: table[column] for role, column in columns.items()}, table.index, dtype=str
     )
     # A column that is not needed may be blank throughout, but not in part.
-    used_roles = [role for role in rows if role in needed or (rows[role] != "").any()]
-    problems = [
-        f"row {number}: {layout.columns.get(role, role)} is empty"
-        for role in used_roles
-        if role not in (*DESCRIPTION, *optional)
+    findings.problems += [
+        f"row {number}: {headers[role]} is empty"
+        for role in rows
+        if role not in (*DESCRIPTION, *optional) and (role in needed or (rows[role] != "").any())
         for number in rows.index[rows[role] == ""]
     ]
     rows = rows.reindex(
         columns=[*rows.columns.union(IDENTITY + DESCRIPTION, sort=False)], fill_value=""
     )
-    rows["synthetic"] = rows["synthetic"].map(plain).isin(["true", "yes", "1"])
-    rows["age"], unread = (part["age"] for part in parse_numbers(rows[["age"]]))
-    notes = [f"The age is no number in rows {quoted(rows.index[unread])}; it counts as unknown."]
-    problems += [
-        f"row {number} looks like a spreadsheet's summary ({cell!r}); remove it"
-        for number, cell in table.iloc[-_SUMMARY_ROWS:, 0].items()
-        if plain(cell).rstrip(":") in _SUMMARY_WORDS
-    ]
-    for role in ("label", "center", "fold", "sex"):
-        rows[role] = _categories(rows[role])
+    _interpret_roles(rows, headers, findings)
 
     clinical = _named_columns(table, [*layout.clinical, *layout.categorical], path)
     ignored = _named_columns(table, layout.ignore, path)
-    values = _clinical_values(table, clinical, layout, problems)
-    used = [*found.values(), *clinical.values(), *ignored.values()]
-    rows = rows.join(values.add_prefix(CLINICAL_PREFIX))
-    return Listing(path, rows, table.drop(columns=used), problems, notes if unread.any() else [])
+    text = pd.DataFrame({name: table[column] for name, column in clinical.items()}, table.index)
+    rows = rows.join(clinical_values(text, layout, findings).add_prefix(CLINICAL_PREFIX))
+    others = table.drop(columns=[*columns.values(), *clinical.values(), *ignored.values()])
+    # The sex may be a clinical column too, and is then described twice.
+    return Listing(path, rows, others, findings.problems, list(dict.fromkeys(findings.notes)))
+
+
+def _interpret_roles(rows: pd.DataFrame, headers: dict[str, str], findings: Findings) -> None:
+    rows["patient_id"] = patient_ids(rows["patient_id"], headers["patient_id"], findings)
+    rows["label"] = tidy_categories(rows["label"])
+    for role in ("center", "fold"):
+        unknown = is_missing(rows[role]) & (rows[role] != "NA")  # which may be initials
+        if unknown.all():
+            rows[role] = ""
+        findings.problems += missing_problems(rows[role], unknown, headers[role])
+    rows["center"] = merged_categories(rows["center"], headers["center"], findings)
+    rows["fold"] = tidy_categories(rows["fold"])
+    sexes = rows["sex"].mask(is_missing(rows["sex"]), "")
+    rows["sex"] = merged_categories(sexes, headers["sex"], findings, is_sex=True)
+    rows["age"] = ages_in_years(rows["age"], findings)
+    rows["synthetic"] = rows["synthetic"].map(plain).isin(["true", "yes", "1"])
+
+
+def _units_row(table: pd.DataFrame, columns: dict[str, str], needed: list[str]) -> list[str]:
+    first = table.iloc[0]
+    has_numbers = any(cell.lstrip("+-")[:1].isdigit() for cell in first)
+    if has_numbers or not needed or any(first[columns[role]] for role in needed):
+        return []
+    return [f"row {table.index[0]} looks like a row of units or a second header; remove it"]
+
+
+def _summary_rows(table: pd.DataFrame) -> list[str]:
+    problems = []
+    for number, cells in table.tail(_SUMMARY_ROWS).iterrows():
+        first = next(filter(None, cells), "")
+        if plain(first).rstrip(":") in _SUMMARY_WORDS:
+            problems.append(
+                f"row {number} looks like a spreadsheet's summary ({first!r}); remove it"
+            )
+    return problems
 
 
 def name_samples(listing: Listing, default_ids: pd.Series) -> None:
@@ -79,8 +116,6 @@ def name_samples(listing: Listing, default_ids: pd.Series) -> None:
         rows["sample_id"] = default_ids
     if (rows["patient_id"] == "").all():
         rows["patient_id"] = rows["sample_id"]
-    else:
-        listing.notes += _similar_ids(rows["patient_id"])
     repeated = rows[rows["sample_id"].duplicated(keep=False) & (rows["sample_id"] != "")]
     for sample, same in repeated.groupby("sample_id"):
         numbers = ", ".join(map(str, same.index))
@@ -117,47 +152,3 @@ def _named_columns(table: pd.DataFrame, names: Iterable[str], path: Path) -> dic
     if missing := [name for name, column in found.items() if column is None]:
         raise InputError(f"{path} has no column {quoted(missing)}")
     return {name: column for name, column in found.items() if column is not None}
-
-
-def _clinical_values(
-    table: pd.DataFrame, columns: dict[str, str], layout: Layout, problems: list[str]
-) -> pd.DataFrame:
-    """Numbers, except where a column is text, is declared categorical, or holds just 0 and 1."""
-    text = pd.DataFrame({name: table[column] for name, column in columns.items()}, table.index)
-    values, unread = parse_numbers(text)
-    for name in columns:
-        numbers = values[name].dropna()
-        looks_coded = numbers.isin([0, 1]).all() or len(numbers) < unread[name].sum()
-        if name in layout.categorical or (looks_coded and name not in layout.numeric):
-            values[name] = _categories(text[name].astype(str)).mask(
-                text[name].map(plain).isin(BLANKS - {"none"})
-            )
-        else:
-            problems += not_numbers(text[name], unread[name])
-    return values
-
-
-def not_numbers(text: pd.Series, unread: pd.Series) -> list[str]:
-    return [
-        f"row {number}: {text.name} is {cell!r}, which is not clearly a number; "
-        "write it as in 1234.5, or leave it blank"
-        for number, cell in text[unread].items()
-    ]
-
-
-def _categories(values: pd.Series) -> pd.Series:
-    """Merge values that differ only in case or spacing, under their commonest spelling."""
-    tidy = values.map(lambda value: re.sub(r"^(\d+)[.,]0+$", r"\1", " ".join(value.split())))
-    return tidy.groupby(tidy.map(plain)).transform(lambda same: same.mode().iloc[0])
-
-
-def _similar_ids(patients: pd.Series) -> list[str]:
-    alike: dict[str, list[str]] = {}
-    for patient in sorted(set(patients)):
-        alike.setdefault(re.sub(r"(?<!\d)0+(?=\d)", "", plain(patient)), []).append(patient)
-    return [
-        f"The patient IDs {quoted(same)} differ only by padding or case. They count as different "
-        "patients; correct the manifest if they are one."
-        for same in alike.values()
-        if len(same) > 1
-    ]

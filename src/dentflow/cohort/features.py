@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from dentflow.cohort.columns import Listing, name_samples, not_numbers, read_listing
-from dentflow.cohort.numbers import parse_numbers
+from dentflow.cohort.columns import Listing, name_samples, read_listing
+from dentflow.cohort.leaks import check_leaks
+from dentflow.cohort.numbers import not_numbers, parse_numbers
 from dentflow.common.digests import digest
 from dentflow.common.errors import quoted
 from dentflow.common.layout import Layout
@@ -18,7 +19,8 @@ _DIAGNOSTICS = re.compile(r"(^|_)diagnostics_")
 _ID_NAME = re.compile(
     r"(^|_)(id|index|mrn|no|nr|number|row|case|patient|subject|unnamed:?)(_\d+)?$"
 )
-_ROWS_TO_JUDGE = 10  # in fewer, a column may look like an ID or a label by chance
+_ODD_NUMBER = r"\([\d.,]+\)|[\d.,]+-|[<>≤≥] ?[\d.,]+|[+-]?\d+[.,]\d+"
+_ROWS_TO_JUDGE = 10  # in fewer, a column may look like an ID by chance
 _VALUES_TO_IDENTIFY = 5  # with fewer, two patients may have equal rows by chance
 
 
@@ -30,12 +32,12 @@ def read_feature_table(path: Path, layout: Layout) -> tuple[Listing, pd.DataFram
         listing.problems.append(f"the columns {quoted(repeated)} occur twice; rename or drop one")
     text = text.loc[:, ~text.columns.duplicated()]
     values, unread = parse_numbers(text)
-    is_text = unread.sum() > values.count()
+    mostly_unread = text.columns[unread.sum() > values.count()]
     dropped = {
         "PyRadiomics diagnostics": [c for c in text if _DIAGNOSTICS.search(column_key(c))],
-        "text": list(text.columns[is_text]),
+        "text": [c for c in mostly_unread if not _are_odd_numbers(text.loc[unread[c], c])],
         "identifiers": [c for c in text if _is_identifier(values[c], rows["patient_id"])],
-        "constant": list(text.columns[values.nunique() < 2]),
+        "constant": list(text.columns[(values.nunique() < 2) & (unread.sum() < 2)]),
     }
     for reason, columns in dropped.items():
         if columns := [column for column in columns if column in values]:
@@ -43,7 +45,6 @@ def read_feature_table(path: Path, layout: Layout) -> tuple[Listing, pd.DataFram
             values = values.drop(columns=columns)
     for column in values.columns[unread[values.columns].any()]:
         listing.problems += not_numbers(text[column], unread[column])
-    listing.problems += label_copies(values, rows["label"])
     if values.empty:
         listing.problems.append("no column holds a numeric feature that varies")
     if blanks := int(values.isna().to_numpy().sum()):
@@ -53,6 +54,7 @@ def read_feature_table(path: Path, layout: Layout) -> tuple[Listing, pd.DataFram
 
     values = values[sorted(values.columns)]
     name_rows(listing, values)
+    listing.add(check_leaks(values, listing.rows, "remove it, or list it under `ignore`"))
     return listing, values
 
 
@@ -74,18 +76,9 @@ def row_keys(values: pd.DataFrame) -> pd.Series:
     return pd.Series(keys, values.index, dtype=str)
 
 
-def label_copies(values: pd.DataFrame, labels: pd.Series) -> list[str]:
-    """A problem for each column whose few values give the label away."""
-    copies = []
-    for name in values.columns[values.nunique() <= labels.nunique()]:
-        pairs = pd.DataFrame({"value": values[name], "label": labels}).dropna()
-        seen = pairs.drop_duplicates()
-        if len(pairs) >= _ROWS_TO_JUDGE and seen["value"].is_unique and seen["label"].nunique() > 1:
-            copies.append(name)
-    return [
-        f"column {name!r} is a copy of the label; remove it, or list it under `ignore`"
-        for name in copies
-    ]
+def _are_odd_numbers(cells: pd.Series) -> bool:
+    """As `(1.5)`, `<0.1`, or with the other decimal mark. They are to be corrected, not dropped."""
+    return bool(cells.str.fullmatch(_ODD_NUMBER).all())
 
 
 def _is_identifier(values: pd.Series, patients: pd.Series) -> bool:

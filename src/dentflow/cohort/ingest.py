@@ -10,9 +10,12 @@ from dentflow.cohort.cases import inspect_cases
 from dentflow.cohort.columns import Listing
 from dentflow.cohort.copies import NO_COPIES, find_copies
 from dentflow.cohort.decode import decode_images
-from dentflow.cohort.features import label_copies, read_feature_table
+from dentflow.cohort.features import read_feature_table
 from dentflow.cohort.groups import duplicate_pairs, group_patients
+from dentflow.cohort.label_checks import check_labels
+from dentflow.cohort.leaks import check_leaks
 from dentflow.cohort.manifest import mask_problems, read_manifest
+from dentflow.cohort.unused import check_unused
 from dentflow.common.errors import refuse
 from dentflow.common.layout import CLINICAL_PREFIX
 from dentflow.common.paths import OVERLAYS_FOLDER, PIXELS_FOLDER
@@ -48,10 +51,15 @@ def ingest_cohort(
         listing.rows["image"] = ""
     else:
         listing = read_manifest(source, cohort.layout)
+        unused = check_unused(listing, bool(sizes), measured)
+        listing.problems[:0] = unused.problems  # they explain the repeated rows that follow
+        listing.notes += unused.notes
         _open_files(listing, cohort, folder, sizes, measured, threads)
+    listing.add(check_labels(listing.rows["label"]))
     clinical = listing.rows.filter(regex=f"^{CLINICAL_PREFIX}")
     clinical = clinical.rename(columns=lambda name: name.removeprefix(CLINICAL_PREFIX))
-    refuse(source, listing.problems + label_copies(clinical, listing.rows["label"]))
+    listing.add(check_leaks(clinical, listing.rows, "move it from `clinical` to `ignore`"))
+    refuse(source, listing.problems)
 
     samples = listing.rows.sort_values("sample_id", ignore_index=True)
     altered = NO_COPIES

@@ -20,6 +20,7 @@ def read_manifest(path: Path, layout: Layout) -> Listing:
         name = column_key(str(column))
         if name.startswith(f"{_MASK}_") and _MASK not in rows:
             rows[name] = values.astype(str)
+            listing.others = listing.others.drop(columns=column, errors="ignore")
     files = ["image", *mask_columns(rows).values()]
     written = rows[files].map(_portable_path)
     folder = path.parent.absolute()

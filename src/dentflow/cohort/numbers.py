@@ -3,21 +3,8 @@
 import numpy as np
 import pandas as pd
 
-BLANKS = {
-    "",
-    "na",
-    "n/a",
-    "nan",
-    "null",
-    "none",
-    "-",
-    "?",
-    ".",
-    "#n/a",
-    "#div/0!",
-    "#num!",
-    "#value!",
-}
+from dentflow.cohort.missing import MISSING
+
 _EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"  # 1,234 may be about one or about a thousand
 
 
@@ -42,7 +29,16 @@ def parse_numbers(text: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     values = np.full(len(cells), np.nan)
     values[readable] = digits.to_numpy(object).astype(float)
     values[np.isinf(values)] = np.nan
-    blank = cells.isin(BLANKS) | cells.str.fullmatch("[+-]?(inf|infinity|∞)")
-    parts = values, (~readable & ~blank).to_numpy()
+    unclear = ~readable.to_numpy()
+    unclear[unclear] = ~cells[unclear].str.fullmatch(f"{MISSING}|none|[+-]?(inf|infinity|∞)")
+    parts = values, unclear
     parsed, unread = (pd.DataFrame(p.reshape(text.shape), text.index, text.columns) for p in parts)
     return parsed, unread
+
+
+def not_numbers(text: pd.Series, unread: pd.Series) -> list[str]:
+    return [
+        f"row {number}: {text.name} is {cell!r}, which is not clearly a number; "
+        "write it as in -1234.5, or leave it blank"
+        for number, cell in text[unread].items()
+    ]

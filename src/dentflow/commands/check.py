@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from dentflow.cohort.ingest import Ingested, ingest_cohort
+from dentflow.cohort.label_checks import negative_classes
 from dentflow.cohort.labels import study_labels
 from dentflow.common.errors import InputError
 from dentflow.common.paths import ASSIGNMENTS, COHORT
@@ -85,6 +86,7 @@ def _describe_cohort(name: str, cohort: Ingested) -> list[str]:
 
 def _describe_study(config: Config, name: str, samples: pd.DataFrame) -> list[str]:
     study = config.studies[name]
+    sides = [f"  {line}" for line in negative_classes(samples["label"], study.positive)]
     samples = samples.assign(label=study_labels(samples["label"], study.positive)[0])
     stored = Assignments.load(config.output / ASSIGNMENTS.format(study=name, resplit=study.resplit))
     splits, notes = make_splits(samples, SplitSettings(**study.split_settings(config.seed)), stored)
@@ -97,6 +99,7 @@ def _describe_study(config: Config, name: str, samples: pd.DataFrame) -> list[st
     }
     return [
         f"Study {name} ({study.kind})",
+        *sides,
         f"  folds: {', '.join(f'{protocol} {len(own)}' for protocol, own in folds.items())}",
         "  jobs of a full run: "
         f"{', '.join(f'{count} {what}' for what, count in jobs.items() if count)}",

@@ -56,12 +56,16 @@ def init(
             "default DICOM's PatientID."
         ),
     ] = None,
+    class_level: Annotated[
+        int | None,
+        Option(min=1, help="Which level of nested folders names the classes; 1 is the outermost."),
+    ] = None,
 ) -> None:
     """Start a project, on your radiographs or else on phantoms."""
     from dentflow.commands.init import CONFIG, init_project
 
-    for path in init_project(folder, images, patient_pattern):
-        print(f"Wrote {path}")
+    for line in init_project(folder, images, patient_pattern, class_level):
+        print(line)
     print(f"Next: dentflow run {folder / CONFIG}")
 
 

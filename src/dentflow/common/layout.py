@@ -15,3 +15,5 @@ class Layout:
     ignore: Sequence[str] = ()
     labelled: bool = True
     numeric: Sequence[str] = ()  # clinical columns that a saved model knows as numbers
+    # The values of each categorical column that a saved model knows.
+    levels: Mapping[str, Sequence[str]] = field(default_factory=dict)

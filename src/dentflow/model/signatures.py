@@ -8,11 +8,11 @@ import pandas as pd
 
 from dentflow.classifiers.classifier import Classifier
 from dentflow.cohort.cases import checked_cases, overlay_path
-from dentflow.cohort.columns import Listing, not_numbers, read_listing
+from dentflow.cohort.columns import Listing, read_listing
 from dentflow.cohort.features import name_rows
 from dentflow.cohort.manifest import read_manifest
 from dentflow.cohort.measure import extract_cases
-from dentflow.cohort.numbers import parse_numbers
+from dentflow.cohort.numbers import not_numbers, parse_numbers
 from dentflow.common.errors import InputError, quoted, refuse
 from dentflow.common.layout import CLINICAL_PREFIX, Layout
 from dentflow.common.tables import column_key, plain
@@ -41,6 +41,7 @@ def score_signature(
         clinical=names,
         categorical=categorical,
         numeric=[n for n in names if n not in categorical],
+        levels=dict(zip(categorical, preparation.levels.values(), strict=True)),
     )
     radiomic = [column for column in preparation.columns if column not in clinical]
     if saved.recipe:
