@@ -20,7 +20,7 @@ _SEXES = {
 
 def tidy_categories(values: pd.Series) -> pd.Series:
     """Merge values that differ only in case or spacing, under their commonest spelling."""
-    tidy = values.map({value: _tidied(value) for value in set(values)}).astype(str)
+    tidy = values.map({value: _tidied(value) for value in values.unique()}).astype(str)
     return under_commonest(tidy, tidy.map(plain))
 
 
@@ -36,7 +36,7 @@ def merged_categories(
 ) -> pd.Series:
     """Also merge other spellings of one value, with a note."""
     tidy = tidy_categories(values)
-    keys = {value: (is_sex and _sex(value)) or value for value in set(tidy)}
+    keys = {value: (is_sex and _sex(value)) or value for value in tidy.unique()}
     for pair in lookalikes(tidy.map(keys)):
         if pair.likeness is Likeness.SAME:
             keys[pair.rarer] = keys.get(pair.commoner, pair.commoner)
@@ -57,7 +57,7 @@ def merged_categories(
 def mixed_sex_codes(values: pd.Series, column: str) -> list[str]:
     """Nothing says which sex a number stands for, so it cannot be merged with a word."""
     coded = values.str.fullmatch("[012]")
-    if not coded.any() or not any(map(_sex, set(values))):
+    if not coded.any() or not any(map(_sex, values.unique())):
         return []
     return [
         f"{in_rows(coded)}: {column} is {quoted(sorted(set(values[coded])))}, but other rows name "
@@ -81,7 +81,7 @@ def as_known_levels(values: pd.Series, levels: Sequence[str], is_sex: bool) -> p
                 return level
         return value
 
-    return tidy.map({value: respelt(value) for value in set(tidy)})
+    return tidy.map({value: respelt(value) for value in tidy.unique()})
 
 
 def _tidied(value: str) -> str:

@@ -64,9 +64,9 @@ def _plays(column: str, role: str, layout: Layout) -> bool:
 def _columns(text: pd.DataFrame) -> dict[str, _Column]:
     numbers, units = text.copy(), text.copy()
     for name, cells in text.items():
-        parts = {cell: _number_and_unit(cell) for cell in set(cells)}
-        numbers[name] = [parts[cell][0] for cell in cells]
-        units[name] = [parts[cell][1] for cell in cells]
+        parts = {cell: _number_and_unit(cell) for cell in cells.unique()}
+        numbers[name] = cells.map({cell: number for cell, (number, _) in parts.items()})
+        units[name] = cells.map({cell: unit for cell, (_, unit) in parts.items()})
     values, unread = parse_numbers(numbers)
     return {name: _Column(text[name], values[name], unread[name], units[name]) for name in text}
 

@@ -26,8 +26,9 @@ def classes_from_folders(
         for path in patients
         if not _is_drawing(path, root)
     }
+    splits: list[str] = []
     if class_level:
-        folders, splits = {path: names[class_level - 1 :] for path, names in folders.items()}, []
+        folders = {path: names[class_level - 1 :] for path, names in folders.items()}
     else:
         folders, splits = _below_wrappers(root, folders)
     folders = {path: names for path, names in folders.items() if names}

@@ -83,7 +83,8 @@ def _check_lists(labels: pd.Series, trusted: Collection[str], findings: Findings
     parts = {name: _parts(name) for name in names}
     single = {plain(name) for name in [*names, *trusted]}
     lists = [name for name in names if len(parts[name]) > 1 and name not in trusted]
-    refused, noted = [], []
+    refused: list[str] = []
+    noted: list[str] = []
     for name in lists:
         if re.search(_LIST_MARKS, name):
             overlaps = any(parts[name] & parts[other] for other in names if other != name)

@@ -84,7 +84,7 @@ def _classes_told(
     told = []
     for side in range(count):
         members = np.flatnonzero(sides == side)
-        inside = is_used[:, members].any(axis=1)
+        inside = is_used @ (sides == side)
         if _is_beyond_luck(sizes, inside, luck) and _are_codes(levels, sizes, inside, len(sides)):
             told.append(members.tolist())
     alone = [members[0] for members in told if len(members) == 1]

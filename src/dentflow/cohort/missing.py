@@ -24,7 +24,7 @@ MISSING_CODES = (-9999, -999, -99, -9, -1, 9, 99, 999, 9999)
 
 def is_missing(values: pd.Series) -> pd.Series:
     """Which cells of a column of categories or IDs are blank, or say so."""
-    spellings = set(values)
+    spellings = values.unique()
     missing = {value for value in spellings if re.fullmatch(MISSING, plain(value))}
     if any(re.fullmatch(r"\(?\++\)?", value) for value in spellings):
         missing -= {"-", "–", "--"}  # beside a plus, a minus is a finding

@@ -7,7 +7,7 @@ import unicodedata
 import zipfile
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 
@@ -44,6 +44,7 @@ class _Header:
     names: frozenset[str]
 
 
+@lru_cache(maxsize=2**16)  # a column repeats its few values in every row
 def plain(text: str) -> str:
     """Text without its case and stray spaces."""
     return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
@@ -163,6 +164,8 @@ def _is_same_kind(header: _Header, best: _Header, needed: frozenset[str]) -> boo
 
 def _readings(path: Path) -> list[_Reading]:
     suffix = path.suffix.lower()
+    if not path.stat().st_size:
+        return []
     if suffix == ".parquet":
         about = pq.read_metadata(path)
         _check_size(path, rows=about.num_rows, cells=about.num_rows * about.num_columns)
