@@ -1,9 +1,10 @@
 PYTHON ?= python3
 CORES ?= all
+FLOORS ?= .venv/floors
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: install demo test lint schema pins benchmarks
+.PHONY: install demo test floors lint schema pins benchmarks
 
 install: .venv/installed
 
@@ -23,6 +24,17 @@ demo: install
 
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# A separate environment, with each direct dependency at the lowest version that is allowed.
+$(FLOORS)/installed: pyproject.toml
+	$(PYTHON) -m venv $(FLOORS)
+	$(FLOORS)/bin/pip install --quiet packaging
+	$(FLOORS)/bin/python tools/pin_versions.py --floors > $(FLOORS)/floors.txt
+	$(FLOORS)/bin/pip install --quiet --constraint $(FLOORS)/floors.txt --editable ".[dev]"
+	touch $@
+
+floors: $(FLOORS)/installed
+	$(FLOORS)/bin/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

@@ -12,7 +12,9 @@ dependencies:
       - cycler==0.12.1
       - et-xmlfile==2.0.0
       - fonttools==4.69.1
+      - imagecodecs==2026.3.6
       - imbalanced-learn==0.14.2
+      - importlib-resources==7.1.0
       - jinja2==3.1.6
       - joblib==1.6.0
       - kiwisolver==1.5.1
@@ -20,6 +22,7 @@ dependencies:
       - markupsafe==3.0.4
       - matplotlib==3.11.2
       - narwhals==2.31.0
+      - nibabel==5.5.0
       - numba==0.68.1
       - numpy==2.4.6
       - opencv-python-headless==5.1.0.95
@@ -33,7 +36,6 @@ dependencies:
       - pydantic-core==2.50.5
       - pydicom==3.0.2
       - pylibjpeg==2.1.0
-      - pylibjpeg-libjpeg==2.5.0
       - pylibjpeg-openjpeg==2.6.0
       - pyparsing==3.3.4
       - python-dateutil==4.0.0
@@ -45,6 +47,7 @@ dependencies:
       - simpleitk==2.6.0
       - sklearn-compat==0.1.6
       - threadpoolctl==3.8.0
+      - tifffile==2026.3.3
       - tqdm==4.70.2
       - typing-extensions==4.16.0
       - typing-inspection==0.4.5

@@ -1,5 +1,10 @@
-"""Write constraints.txt and envs/*.yaml from the packages that are installed here."""
+"""Write constraints.txt and envs/*.yaml from the packages that are installed here.
 
+With --floors, print the constraints that hold each direct dependency at its lowest version.
+"""
+
+import argparse
+import tomllib
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -7,6 +12,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).resolve().parent.parent
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 PYTHON = "3.11"
 COMMON = ["pandas", "pillow", "psutil", "pyarrow", "pyyaml", "safetensors", "scipy", "tqdm"]
 ENVIRONMENTS = {
@@ -18,31 +24,51 @@ ENVIRONMENTS = {
         "Every step that runs no network.",
         [
             *("imbalanced-learn", "jinja2", "matplotlib", "numba", "opencv-python-headless"),
-            *("openpyxl", "pydantic", "pydicom", "pylibjpeg[libjpeg,openjpeg]", "pywavelets"),
-            *("scikit-learn", "simpleitk", "xgboost-cpu"),
+            *("openpyxl", "pydantic", "pydicom", "pylibjpeg[openjpeg]", "pywavelets"),
+            *("imagecodecs", "nibabel", "scikit-learn", "simpleitk", "tifffile", "xgboost-cpu"),
         ],
     ),
 }
 
 
+def needs(name: str, extras: list[str]) -> list[Requirement]:
+    """What a package requires here. dentflow's installed metadata may be older than its source."""
+    if name == PROJECT["name"]:
+        optional = PROJECT["optional-dependencies"]
+        listed = PROJECT["dependencies"] + [line for extra in extras for line in optional[extra]]
+    else:
+        listed = distribution(name).requires or []
+    return [
+        needed
+        for needed in map(Requirement, listed)
+        if not needed.marker
+        or any(needed.marker.evaluate({"extra": extra}) for extra in ["", *extras])
+    ]
+
+
 def pins(wanted: list[str]) -> list[str]:
     """The installed version of each package, and of all that it needs."""
-    found, seen, pending = {}, set(), list(map(Requirement, wanted))
+    seen, pending = set(), list(map(Requirement, wanted))
     while pending:
         requirement = pending.pop()
-        name, extras = canonicalize_name(requirement.name), ["", *sorted(requirement.extras)]
-        if (name, *extras) in seen:
-            continue
-        seen.add((name, *extras))
-        found[name] = distribution(name).version
-        for needed in map(Requirement, distribution(name).requires or ()):
-            if not needed.marker or any(needed.marker.evaluate({"extra": own}) for own in extras):
-                pending.append(needed)
-    found.pop("dentflow", None)
-    return [f"{name}=={version}" for name, version in sorted(found.items())]
+        name, extras = canonicalize_name(requirement.name), sorted(requirement.extras)
+        if (name, *extras) not in seen:
+            seen.add((name, *extras))
+            pending += needs(name, extras)
+    names = sorted({name for name, *_ in seen} - {PROJECT["name"]})
+    return [f"{name}=={distribution(name).version}" for name in names]
 
 
-if __name__ == "__main__":
+def floors() -> list[str]:
+    return [
+        f"{needed.name}=={bound.version}"
+        for needed in needs(PROJECT["name"], ["xrv"])
+        for bound in needed.specifier
+        if bound.operator == ">="
+    ]
+
+
+def write_pins() -> None:
     header = "# Written by tools/pin_versions.py (`make pins`).\n"
     (ROOT / "constraints.txt").write_text(header + "\n".join(pins(["dentflow[dev]"])) + "\n")
     for name, (purpose, packages) in ENVIRONMENTS.items():
@@ -50,3 +76,12 @@ if __name__ == "__main__":
         lines += [f"  - python={PYTHON}", "  - pip", "  - pip:"]
         lines += [f"      - {pin}" for pin in pins(COMMON + packages)]
         (ROOT / "envs" / f"{name}.yaml").write_text(header + "\n".join(lines) + "\n")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--floors", action="store_true")
+    if parser.parse_args().floors:
+        print("\n".join(floors()))
+    else:
+        write_pins()
