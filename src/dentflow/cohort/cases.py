@@ -15,12 +15,13 @@ from dentflow.common.digests import code_digest, digest
 from dentflow.common.errors import InputError, refuse
 from dentflow.common.files import atomic, file_stamp
 from dentflow.images.formats import parts_of
-from dentflow.images.masks import read_regions
+from dentflow.images.masks import WHOLE_MASK, read_regions
 from dentflow.images.outline import outline_picture
 from dentflow.images.store import content_key
 from dentflow.images.volume import as_3d, read_scan
 
 BYTES_PER_VOXEL = 12  # an image, its masks, and the copies that reading and extracting make
+CHOSEN_VALUE = "chosen_value"  # an optional column: the value to take from the row's mask
 _LARGE_SCAN_VOXELS = 300_000_000
 
 
@@ -31,20 +32,22 @@ def threads_that_fit(threads: int, voxels: int) -> int:
 def case_files(rows: pd.DataFrame) -> pd.Series:
     """Each row's image and masks, as one text."""
     columns = mask_columns(rows)
-    return pd.Series(
-        [
-            json.dumps([row["image"], {name: row[c] for name, c in columns.items() if row[c]}])
-            for row in rows.to_dict("records")
-        ],
-        rows.index,
-    )
+
+    def describe(row: Mapping[str, str]) -> str:
+        masks = {name: row[column] for name, column in columns.items() if row[column]}
+        chosen = [row[CHOSEN_VALUE]] if CHOSEN_VALUE in row else []
+        return json.dumps([row["image"], masks, *chosen])
+
+    return pd.Series([describe(row) for row in rows.to_dict("records")], rows.index)
 
 
 def open_case(
     files: str, regions: Mapping[str, Sequence[str]]
 ) -> tuple[sitk.Image, dict[str, Callable[[], sitk.Image]]]:
     """The image that `case_files` names, and a loader of each region's mask."""
-    image_path, mask_paths = json.loads(files)
+    image_path, mask_paths, *chosen = json.loads(files)
+    if chosen:
+        regions = {WHOLE_MASK: chosen}
     if not mask_paths:
         raise InputError("its mask is not named")
     image = read_scan(Path(image_path))
@@ -78,7 +81,7 @@ def inspect_cases(
         }
 
     def stamp(files: str) -> str:
-        image_path, mask_paths = json.loads(files)
+        image_path, mask_paths, *_ = json.loads(files)
         paths = [
             part for path in [image_path, *mask_paths.values()] for part in parts_of(Path(path))
         ]

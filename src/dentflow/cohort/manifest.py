@@ -12,7 +12,7 @@ from dentflow.common.tables import column_key
 _MASK = "mask"
 
 
-def read_manifest(path: Path, layout: Layout) -> Listing:
+def read_manifest(path: Path, layout: Layout, label_tells_rows_apart: bool = False) -> Listing:
     """Paths become absolute. A region with a file of its own has a column `mask_<region>`."""
     listing = read_listing(path, layout, required=["image"], optional=[_MASK])
     rows = listing.rows
@@ -24,6 +24,8 @@ def read_manifest(path: Path, layout: Layout) -> Listing:
     written = rows[files].map(_portable_path)
     folder = path.parent.absolute()
     rows[files] = written.map(lambda name: str(folder / name) if name else "")
+    if label_tells_rows_apart:
+        written["label"] = rows["label"]
     # One image may be listed once for each of its lesions.
     shared = written["image"].duplicated(keep=False)
     name_samples(listing, written["image"].where(~shared, written.agg(" | ".join, axis=1)))

@@ -59,7 +59,7 @@ def _measure(files: str, recipe: Recipe, changes: Sequence[str | None]) -> list[
     image, loaders = open_case(files, recipe.regions)
     rows: list[Row] = [{"perturbation": change} if change else {} for change in changes]
     for region, load in loaders.items():
-        prefix, mask = f"{region}_" * bool(region), load()
+        prefix, mask = f"{region}_" if region else "", load()
         for row, change in zip(rows, changes, strict=True):
             outcome, features = _features(image, mask, recipe, change)
             row[f"diagnostics_{prefix}outcome"] = outcome

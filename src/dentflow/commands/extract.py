@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from dentflow.cohort.batch import is_batch_file, read_batch_file
 from dentflow.cohort.cases import checked_cases
 from dentflow.cohort.manifest import read_manifest
 from dentflow.cohort.measure import extract_cases
@@ -28,9 +29,11 @@ def extract_manifest(cohort: Cohort, output: Path, icc: bool = False, threads: i
         raise InputError(
             f"the output must be a .parquet file other than the manifest, not {output}"
         )
-    listing = read_manifest(
-        manifest, replace(cohort.layout, each_row_is_a_patient=True, labelled=False)
-    )
+    layout = replace(cohort.layout, each_row_is_a_patient=True, labelled=False)
+    listing = read_manifest(manifest, layout)
+    if not cohort.regions and is_batch_file(listing, layout):
+        log.info("As in a PyRadiomics batch file, the column Label picks each mask's value.")
+        listing = read_batch_file(manifest, layout)
     work, recipe = output.with_name(f"{output.stem}-cases"), make_recipe(settings, cohort.regions)
     rows, problems = checked_cases(listing, recipe.regions, work / "overlays", threads)
     if rows.empty:

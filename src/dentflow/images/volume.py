@@ -1,21 +1,17 @@
 """One reader for volumes: NIfTI, NRRD, MetaImage, and DICOM as a series or a multi-frame file."""
 
-import gzip
-import math
-import re
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import SimpleITK as sitk
 
-from dentflow.common.errors import InputError, quoted
-from dentflow.images.formats import is_volume
+from dentflow.common.errors import InputError
+from dentflow.images.failures import reading
+from dentflow.images.formats import NIFTI_SUFFIXES, NRRD_SUFFIXES, VOLUME_SUFFIXES, is_volume
+from dentflow.images.grid import UNSIZED, noted, squared, with_notes
+from dentflow.images.nifti import read_nifti
+from dentflow.images.nrrd import read_metaimage, read_nrrd
 from dentflow.images.radiograph import read_radiograph
-
-MAX_VOXELS = 2_000_000_000
-_SLICE_GAP_TOLERANCE = 0.1
-_POSITION = "0020|0032"
 
 
 def as_3d(pixels: np.ndarray) -> np.ndarray:
@@ -23,76 +19,49 @@ def as_3d(pixels: np.ndarray) -> np.ndarray:
 
 
 def with_pixels(template: sitk.Image, pixels: np.ndarray) -> sitk.Image:
+    """Other pixels in the template's place, with what its reader noted."""
     image = sitk.GetImageFromArray(pixels)
     image.CopyInformation(template)
-    return image
-
-
-def check_voxels(size: Sequence[int], subject: object) -> None:
-    if math.prod(size) > MAX_VOXELS:
-        raise InputError(
-            f"{subject} has {'×'.join(map(str, size))} voxels; the limit is {MAX_VOXELS:,}"
-        )
+    return with_notes(image, template)
 
 
 def read_scan(path: Path, as_labels: bool = False) -> sitk.Image:
-    """A volume in its physical space, or a radiograph on a grid of unit pixels."""
-    if not path.exists():
-        raise InputError(f"{path} does not exist")
-    try:
-        if path.is_dir():
-            return _read_series(path)
-        if is_volume(path):
-            return _read_file(path)
-    except (RuntimeError, OSError, EOFError) as error:
-        reason = re.sub(r"^.*(?:ERROR|Error): *(?:\w+\(0x\w+\): *)?", "", str(error), flags=re.S)
-        raise InputError(f"{path} cannot be read: {' '.join(reason.split())}") from None
-    return sitk.GetImageFromArray(read_radiograph(path, as_labels=as_labels))
+    """A volume in its physical space, or a radiograph on a grid of unit pixels.
+
+    `as_labels` is for masks, which keep their grid and their layers, and need no voxel size.
+    """
+    if not is_volume(path):
+        return sitk.GetImageFromArray(read_radiograph(path, as_labels=as_labels))
+    with reading(path):
+        image = _read_volume(path, as_labels)
+        return image if as_labels else _measurable(image)
 
 
-def _read_file(path: Path) -> sitk.Image:
-    reader = sitk.ImageFileReader()
-    reader.SetFileName(str(path))
-    reader.ReadImageInformation()
-    check_voxels([*reader.GetSize(), reader.GetNumberOfComponents()], path)
-    if reader.HasMetaDataKey("vox_offset") and path.name.lower().endswith((".nii", ".nii.gz")):
-        _check_nifti_is_whole(path, reader)
-    image = reader.Execute()
-    if image.GetDimension() > 3:
-        if math.prod(image.GetSize()[3:]) > 1:
-            raise InputError(f"{path} holds several volumes; save one")
-        image = image[(slice(None),) * 3 + (0,) * (image.GetDimension() - 3)]
-    return image
+def _measurable(scan: sitk.Image) -> sitk.Image:
+    if (channels := scan.GetNumberOfComponentsPerPixel()) > 1:
+        raise InputError(f"it holds {channels} channels or volumes; save one")
+    if scan.GetDimension() == 2:
+        return scan
+    if (cause := noted(scan, UNSIZED)) and scan.GetDepth() > 1:
+        raise InputError(f"it states no voxel size: {cause}")
+    return squared(scan)
 
 
-def _check_nifti_is_whole(path: Path, reader: sitk.ImageFileReader) -> None:
-    """ITK pads a truncated NIfTI file with zeros, and says nothing."""
-    bits = math.prod(reader.GetSize()) * int(reader.GetMetaData("bitpix"))
-    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-        file.seek(int(float(reader.GetMetaData("vox_offset"))) + bits // 8 - 1)
-        if not file.read(1):
-            raise EOFError("it is truncated")
+def _read_volume(path: Path, as_labels: bool) -> sitk.Image:
+    name = path.name.lower()
+    if path.is_dir() or not name.endswith(VOLUME_SUFFIXES):
+        return _read_dicom(path, as_labels)
+    if name.endswith(NIFTI_SUFFIXES):
+        return read_nifti(path)
+    return read_nrrd(path) if name.endswith(NRRD_SUFFIXES) else read_metaimage(path)
 
 
-def _read_series(folder: Path) -> sitk.Image:
-    reader = sitk.ImageSeriesReader()
-    series = reader.GetGDCMSeriesIDs(str(folder))
-    if len(series) != 1:
-        found = f"{len(series)} DICOM series ({quoted(series)})" if series else "no DICOM series"
-        raise InputError(f"{folder} holds {found}; give each scan a folder of its own")
-    files = reader.GetGDCMSeriesFileNames(str(folder), series[0])  # sorted by position
-    if len(files) == 1:
-        return read_scan(Path(files[0]))
-    first = sitk.ImageFileReader()
-    first.SetFileName(files[0])
-    first.ReadImageInformation()
-    check_voxels([*first.GetSize(), len(files)], folder)
-    reader.SetFileNames(files)
-    reader.MetaDataDictionaryArrayUpdateOn()
-    image = reader.Execute()
-    slices = [n for n in range(len(files)) if reader.HasMetaDataKey(n, _POSITION)]
-    positions = np.array([reader.GetMetaData(n, _POSITION).split("\\") for n in slices], float)
-    gaps = np.linalg.norm(np.diff(positions.reshape(-1, 3), axis=0), axis=1)
-    if len(gaps) and np.ptp(gaps) > _SLICE_GAP_TOLERANCE * image.GetSpacing()[2]:
-        raise InputError(f"{folder} has unevenly spaced slices; one may be missing or damaged")
-    return image
+def _read_dicom(path: Path, as_labels: bool) -> sitk.Image:
+    # Imported here, so that jobs that read no DICOM start sooner.
+    from dentflow.images.dicom.frames import frame_count, open_dicom
+    from dentflow.images.dicom.series import read_dicom_volume, series_headers
+
+    headers = series_headers(path) if path.is_dir() else [open_dicom(path, header_only=True)]
+    if sum(map(frame_count, headers)) == 1:
+        return read_scan(Path(str(headers[0].filename)), as_labels)
+    return read_dicom_volume(headers)

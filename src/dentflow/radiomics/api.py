@@ -11,7 +11,7 @@ import SimpleITK as sitk
 from dentflow.common.errors import InputError
 from dentflow.common.yamlfile import read_yaml
 from dentflow.images.geometry import align_mask
-from dentflow.images.masks import binary_mask, binary_pixels
+from dentflow.images.labels import binary_mask, binary_pixels
 from dentflow.radiomics.engine import array_features, compute_features
 from dentflow.radiomics.parameters import RawParameters, parse_parameters, with_defaults
 from dentflow.radiomics.reference import pyradiomics_features

@@ -4,7 +4,8 @@ import numpy as np
 import SimpleITK as sitk
 
 from dentflow.common.errors import InputError
-from dentflow.images.volume import as_3d, check_voxels, with_pixels
+from dentflow.images.limits import check_voxels
+from dentflow.images.volume import as_3d, with_pixels
 from dentflow.radiomics.parameters import Settings
 from dentflow.radiomics.region import bounding_box
 

@@ -14,6 +14,7 @@ from dentflow.radiomics.parameters import parse_parameters, with_defaults
 
 DEFAULT_BINS = 32
 _SAME_SPACING = 1e-3
+_GRID = "resampledPixelSpacing"
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Recipe:
     def parameters_at(self, spacing: Sequence[float]) -> dict[str, Any]:
         if self.spacing is None or _alike(spacing, self.spacing):
             return self.parameters
-        setting = self.parameters["setting"] | {"resampledPixelSpacing": self.spacing}
+        setting = self.parameters["setting"] | {_GRID: self.spacing}
         return self.parameters | {"setting": setting}
 
 
@@ -39,6 +40,8 @@ def make_recipe(
     bin_count = settings.bin_count or (None if own_bins else DEFAULT_BINS)
     raw = with_defaults(raw, settings.bin_width or 25, bin_count, classes)
     label = raw["setting"].pop("label", None)
+    if settings.parameters:
+        raw["setting"].setdefault(_GRID, None)  # PyRadiomics' default: no resampling
     if settings.engine == "dentflow":
         parse_parameters(raw)
     return Recipe(settings.engine, raw, dict(regions) or ({"": [str(label)]} if label else {}))
@@ -47,12 +50,23 @@ def make_recipe(
 def with_common_spacing(
     recipe: Recipe, wanted: str | list[float], spacings: Sequence[Sequence[float]]
 ) -> tuple[Recipe, list[str]]:
-    """By default the commonest voxel size, or the median where none is the commonest."""
+    """By default the commonest voxel size, or the median where none is the commonest.
+
+    A parameter file decides for itself, unless a voxel size is wanted and the file gives none.
+    """
     if len(set(map(len, spacings))) > 1:
         raise InputError("the cohort mixes radiographs and volumes")
-    own_grid = recipe.parameters["setting"].get("resampledPixelSpacing")
-    if wanted == "native" or own_grid or not spacings or len(spacings[0]) == 2:
+    setting = dict(recipe.parameters["setting"])
+    file_decides = _GRID in setting
+    if setting.pop(_GRID, None):
         return recipe, []
+    recipe = replace(recipe, parameters=recipe.parameters | {"setting": setting})
+    if wanted == "native" or not spacings or len(spacings[0]) == 2:
+        return recipe, []
+    if file_decides and wanted == "common":
+        mixed = not all(_alike(spacing, spacings[0]) for spacing in spacings)
+        note = f"The scans differ in voxel size, and the parameter file sets no {_GRID}."
+        return recipe, [note] if mixed else []
     if isinstance(wanted, str):
         counts = Counter(tuple(np.round(own, 6).tolist()) for own in spacings).most_common()
         leaders = [spacing for spacing, count in counts if count == counts[0][1]]
@@ -62,7 +76,7 @@ def with_common_spacing(
         f"{others} of {len(spacings)} scans have another voxel size, and were resampled to "
         f"{' × '.join(f'{size:g}' for size in wanted)} mm."
     )
-    return replace(recipe, spacing=list(wanted)), [note] * bool(others)
+    return replace(recipe, spacing=list(wanted)), [note] if others else []
 
 
 def _alike(first: Sequence[float], second: Sequence[float]) -> bool:

@@ -1,0 +1,1 @@
+"""DICOM radiographs, volumes and segmentations. Imported only when a file is DICOM."""
