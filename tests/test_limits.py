@@ -7,9 +7,11 @@ import subprocess
 import sys
 import zlib
 
+import nibabel
 import numpy as np
 import pydicom
 import pytest
+import tifffile
 
 PROGRAM = """
 import sys
@@ -40,11 +42,19 @@ def dicom(path, **tags):
     dataset.save_as(path, enforce_file_format=True)
 
 
+def nifti_2(path):
+    header = nibabel.Nifti2Header()
+    header.set_data_shape((3000, 3000, 3000))
+    path.write_bytes(header.binaryblock + bytes(4))
+
+
 HUGE = {
     "large.png": lambda path: path.write_bytes(png(10_000)),
     "vast.png": lambda path: path.write_bytes(png(500_000)),
     "wide.dcm": lambda path: dicom(path, Rows=60_000, Columns=60_000),
     "deep.dcm": lambda path: dicom(path, Rows=2000, Columns=2000, NumberOfFrames=2000),
+    "wide.tif": lambda path: tifffile.imwrite(path, shape=(10_000, 10_000), dtype="u1"),
+    "version-2.nii": nifti_2,
     "v.nrrd": lambda path: path.write_text(
         "NRRD0004\ntype: short\ndimension: 3\nsizes: 3000 3000 3000\nendian: little\nencoding: "
         "raw\n\n"

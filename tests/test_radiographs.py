@@ -1,11 +1,14 @@
+import imagecodecs
 import numpy as np
 import pydicom
 import pytest
-from PIL import Image
+import tifffile
+from PIL import Image, ImageOps
 from pydicom.uid import RLELossless
 
 from dentflow.common.errors import InputError
 from dentflow.images import read_radiograph
+from dentflow.images.formats import find_radiographs
 from dentflow.images.store import prepare
 
 GREY = np.random.default_rng(0).integers(0, 256, (30, 20), dtype=np.uint8)
@@ -39,7 +42,6 @@ def test_sixteen_bits_keep_their_depth_and_prepare_like_eight(tmp_path, suffix):
 
 @pytest.mark.parametrize("pixels", [GREY, DEEP])
 def test_white_is_zero_tiffs_come_out_bone_bright(tmp_path, pixels):
-    tifffile = pytest.importorskip("tifffile")
     tifffile.imwrite(tmp_path / "a.tif", ~pixels, photometric="miniswhite")
     assert np.array_equal(read_radiograph(tmp_path / "a.tif"), pixels)
 
@@ -63,7 +65,7 @@ def test_dicom_variants_equal_their_plain_twin(tmp_path):
         assert np.array_equal(read_radiograph(path), DEEP), path.name
 
 
-@pytest.mark.parametrize("name", ["a.png", "a.jpg", "a.tif", "a.dcm"])
+@pytest.mark.parametrize("name", ["a.png", "a.jpg", "a.tif", "a.dcm", "a.webp", "a.jp2"])
 @pytest.mark.parametrize("kept", [0, 0.7])
 def test_a_truncated_file_is_refused_by_name(tmp_path, name, kept):
     path = tmp_path / name
@@ -71,3 +73,56 @@ def test_a_truncated_file_is_refused_by_name(tmp_path, name, kept):
     path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
     with pytest.raises(InputError, match=name):
         read_radiograph(path)
+
+
+@pytest.mark.parametrize("channels", [2, 3, 4])
+def test_deep_grey_in_several_png_channels_keeps_its_depth(tmp_path, channels):
+    (tmp_path / "a.png").write_bytes(imagecodecs.png_encode(np.dstack([DEEP] * channels)))
+    assert np.array_equal(read_radiograph(tmp_path / "a.png"), DEEP)
+
+
+@pytest.mark.parametrize("kind", ["u1", "i1", "u2", "i2", "u4", "f4", "f8"])
+@pytest.mark.parametrize("compression", [None, "lzw", "zstd"])
+def test_a_tiff_of_any_type_and_layout_keeps_its_values(tmp_path, kind, compression):
+    pixels = (GREY - 128.0 if kind[0] != "u" else GREY).astype(kind)
+    layouts = [
+        (pixels, {"byteorder": ">"}),
+        (pixels, {"tile": (16, 16), "bigtiff": True}),
+        (np.dstack([pixels] * 3), {"photometric": "rgb"}),
+        (np.stack([pixels] * 3), {"photometric": "rgb", "planarconfig": "separate"}),
+    ]
+    for samples, options in layouts:
+        tifffile.imwrite(tmp_path / "a.tif", samples, compression=compression, **options)
+        assert np.array_equal(read_radiograph(tmp_path / "a.tif"), pixels), options
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("kind", ["u1", "u2", "i2", "f4"])
+def test_a_tiff_that_pillow_reads_has_pillows_pixels_and_type(tmp_path, orientation, kind):
+    path = tmp_path / "a.tif"
+    tifffile.imwrite(path, GREY.astype(kind), extratags=[(274, "H", 1, orientation)])
+    with path.open("rb") as file:
+        expected = np.array(ImageOps.exif_transpose(Image.open(file)))
+    np.testing.assert_array_equal(read_radiograph(path), expected, strict=True)
+
+
+@pytest.mark.parametrize("flag", [0, 1])
+def test_a_tiffs_preview_is_skipped_but_a_second_picture_refused(tmp_path, flag):
+    path = tmp_path / "a.tif"
+    tifffile.imwrite(path, GREY[::4, ::4], subfiletype=flag)
+    tifffile.imwrite(path, DEEP, append=True)
+    assert np.array_equal(read_radiograph(path), DEEP)
+    tifffile.imwrite(path, DEEP, append=True)
+    with pytest.raises(InputError, match="2 frames"):
+        read_radiograph(path)
+
+
+def test_webp_jfif_and_jpeg_2000_are_found_and_read(tmp_path):
+    Image.fromarray(GREY).save(tmp_path / "a.webp", lossless=True)
+    Image.fromarray(GREY).save(tmp_path / "b.JFIF", quality=100)
+    for name, pixels in (("c.jp2", DEEP), ("d.j2k", np.dstack([DEEP] * 3))):
+        encoded = imagecodecs.jpeg2k_encode(pixels, codecformat=name[2:], bitspersample=12)
+        (tmp_path / name).write_bytes(encoded)
+    webp, jfif, *deep = map(read_radiograph, find_radiographs(tmp_path))
+    assert np.array_equal(webp, GREY) and np.abs(jfif.astype(int) - GREY).max() <= 2
+    assert np.array_equal(deep, [DEEP, DEEP])

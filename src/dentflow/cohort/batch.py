@@ -11,7 +11,7 @@ from dentflow.common.tables import read_user_table
 from dentflow.images.masks import open_mask
 
 _COLUMNS = ["Image", "Mask", "Label"]  # PyRadiomics knows no other spelling
-_BINARY = ([], [1], [255])
+_BINARY: tuple[list[float], ...] = ([], [1], [255])
 
 
 def is_batch_file(listing: Listing, layout: Layout) -> bool:

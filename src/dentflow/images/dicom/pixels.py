@@ -13,6 +13,8 @@ from dentflow.images.dicom.jpeg import plugin_for
 from dentflow.images.limits import check_radiograph
 from dentflow.images.planes import luminance
 
+_DARK_SHARE = 0.25  # of the range; lossy compression scatters real values below dark padding
+
 
 def read_dicom_radiograph(path: Path) -> np.ndarray:
     header = open_dicom(path, header_only=True)
@@ -78,11 +80,13 @@ def padding_of(stored: np.ndarray, dataset: Dataset) -> np.ndarray | None:
 
 
 def darken_padding(pixels: np.ndarray, padding: np.ndarray) -> np.ndarray:
-    """No padding stays brighter than the darkest real pixel."""
+    """Padding that is not dark already gets the darkest real value."""
     if padding.all() or not padding.any():
         return pixels
-    darkest = pixels.min(where=~padding, initial=pixels.max())
-    return np.minimum(pixels, darkest, out=pixels, where=padding)
+    real = pixels[~padding]
+    darkest, brightest = float(real.min()), float(real.max())
+    pixels[padding & (pixels > darkest + _DARK_SHARE * (brightest - darkest))] = darkest
+    return pixels
 
 
 def _as_stored(value: int, dataset: Dataset) -> int:

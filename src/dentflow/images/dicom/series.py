@@ -23,7 +23,7 @@ from dentflow.images.formats import is_dicom
 from dentflow.images.grid import FRAME_OF_REFERENCE, UNPLACED, place
 from dentflow.images.limits import check_voxels
 
-_BARE_STARTS = (b"\x02\x00\x00\x00", b"\x08\x00\x00\x00", b"\x08\x00\x05\x00", b"\x08\x00\x08\x00")
+_FIRST_GROUPS = (b"\x02\x00", b"\x08\x00")  # how a file without a preamble starts
 _INTEGERS = ("u1", "u2", "u4", "i1", "i2", "i4")
 
 
@@ -58,7 +58,7 @@ def _image_header(path: Path) -> Dataset | None:
         return None
     with reading(path):
         with path.open("rb") as file:
-            if file.read(4) not in _BARE_STARTS and not is_dicom(path):
+            if file.read(2) not in _FIRST_GROUPS and not is_dicom(path):
                 return None
         header = open_dicom(path, header_only=True)
         if "Rows" in header:

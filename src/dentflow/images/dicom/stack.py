@@ -102,9 +102,11 @@ def _heights(frames: Sequence[Frame]) -> np.ndarray:
                 "InstanceNumber put them in opposite orders"
             )
         return locations - locations.min()
+    if frames[0].get("ImagePositionPatient") is not None:
+        raise InputError("all its slices have one position (ImagePositionPatient)")
     if numbers is None or len(set(numbers)) < len(frames):
         raise InputError(
-            "its slices have no distinct positions (ImagePositionPatient), and neither "
+            "its slices lack positions (ImagePositionPatient), and neither "
             "SliceLocation nor InstanceNumber gives their order"
         )
     return (numbers - numbers.min()) * abs(_stated_step(frames))
