@@ -14,7 +14,6 @@ from dentflow.radiomics.parameters import parse_parameters, with_defaults
 
 DEFAULT_BINS = 32
 _SAME_SPACING = 1e-3
-_GRID = "resampledPixelSpacing"
 
 
 @dataclass(frozen=True)
@@ -23,11 +22,12 @@ class Recipe:
     parameters: dict[str, Any]
     regions: dict[str, list[str]]
     spacing: list[float] | None = None  # (x, y, z); scans of another voxel size are resampled
+    from_parameter_file: bool = False
 
     def parameters_at(self, spacing: Sequence[float]) -> dict[str, Any]:
         if self.spacing is None or _alike(spacing, self.spacing):
             return self.parameters
-        setting = self.parameters["setting"] | {_GRID: self.spacing}
+        setting = self.parameters["setting"] | {"resampledPixelSpacing": self.spacing}
         return self.parameters | {"setting": setting}
 
 
@@ -40,11 +40,10 @@ def make_recipe(
     bin_count = settings.bin_count or (None if own_bins else DEFAULT_BINS)
     raw = with_defaults(raw, settings.bin_width or 25, bin_count, classes)
     label = raw["setting"].pop("label", None)
-    if settings.parameters:
-        raw["setting"].setdefault(_GRID, None)  # PyRadiomics' default: no resampling
     if settings.engine == "dentflow":
         parse_parameters(raw)
-    return Recipe(settings.engine, raw, dict(regions) or ({"": [str(label)]} if label else {}))
+    regions = regions or ({"": [str(label)]} if label else {})
+    return Recipe(settings.engine, raw, dict(regions), None, bool(settings.parameters))
 
 
 def with_common_spacing(
@@ -52,20 +51,16 @@ def with_common_spacing(
 ) -> tuple[Recipe, list[str]]:
     """By default the commonest voxel size, or the median where none is the commonest.
 
-    A parameter file decides for itself, unless a voxel size is wanted and the file gives none.
+    As in PyRadiomics, a parameter file that sets no voxel size means no resampling.
     """
     if len(set(map(len, spacings))) > 1:
         raise InputError("the cohort mixes radiographs and volumes")
-    setting = dict(recipe.parameters["setting"])
-    file_decides = _GRID in setting
-    if setting.pop(_GRID, None):
+    own_grid = recipe.parameters["setting"].get("resampledPixelSpacing")
+    if wanted == "native" or own_grid or not spacings or len(spacings[0]) == 2:
         return recipe, []
-    recipe = replace(recipe, parameters=recipe.parameters | {"setting": setting})
-    if wanted == "native" or not spacings or len(spacings[0]) == 2:
-        return recipe, []
-    if file_decides and wanted == "common":
+    if recipe.from_parameter_file and wanted == "common":
         mixed = not all(_alike(spacing, spacings[0]) for spacing in spacings)
-        note = f"The scans differ in voxel size, and the parameter file sets no {_GRID}."
+        note = "The scans differ in voxel size, and the parameter file resamples none."
         return recipe, [note] if mixed else []
     if isinstance(wanted, str):
         counts = Counter(tuple(np.round(own, 6).tolist()) for own in spacings).most_common()
