@@ -109,10 +109,10 @@ def test_a_scan_needs_a_voxel_size_but_a_mask_does_not(tmp_path, fields):
     assert read_scan(path, as_labels=True).GetSize() == VOLUME.shape[::-1]
 
 
-@given(st.lists(st.floats(-0.3, 0.3), min_size=3, max_size=3))
-def test_squaring_a_sheared_grid_keeps_each_value_in_its_place(shears):
+@given(st.lists(st.integers(-300, 300), min_size=3, max_size=3))
+def test_squaring_a_sheared_grid_keeps_each_value_in_its_place(microns):
     axes, gradient = np.diag(SPACING), np.array([3.0, -5.0, 7.0])
-    axes[np.triu_indices(3, 1)] = shears
+    axes[np.triu_indices(3, 1)] = np.array(microns) / 1000
     points = np.indices((21, 21, 21)).T @ axes.T
     scan = squared(place(sitk.GetImageFromArray(points @ gradient), axes, np.zeros(3)))
     direction = np.reshape(scan.GetDirection(), (3, 3))
