@@ -22,6 +22,7 @@ class Recipe:
     parameters: dict[str, Any]
     regions: dict[str, list[str]]
     spacing: list[float] | None = None  # (x, y, z); scans of another voxel size are resampled
+    from_parameter_file: bool = False
 
     def parameters_at(self, spacing: Sequence[float]) -> dict[str, Any]:
         if self.spacing is None or _alike(spacing, self.spacing):
@@ -41,18 +42,26 @@ def make_recipe(
     label = raw["setting"].pop("label", None)
     if settings.engine == "dentflow":
         parse_parameters(raw)
-    return Recipe(settings.engine, raw, dict(regions) or ({"": [str(label)]} if label else {}))
+    regions = regions or ({"": [str(label)]} if label else {})
+    return Recipe(settings.engine, raw, dict(regions), None, bool(settings.parameters))
 
 
 def with_common_spacing(
     recipe: Recipe, wanted: str | list[float], spacings: Sequence[Sequence[float]]
 ) -> tuple[Recipe, list[str]]:
-    """By default the commonest voxel size, or the median where none is the commonest."""
+    """By default the commonest voxel size, or the median where none is the commonest.
+
+    As in PyRadiomics, a parameter file that sets no voxel size means no resampling.
+    """
     if len(set(map(len, spacings))) > 1:
         raise InputError("the cohort mixes radiographs and volumes")
     own_grid = recipe.parameters["setting"].get("resampledPixelSpacing")
     if wanted == "native" or own_grid or not spacings or len(spacings[0]) == 2:
         return recipe, []
+    if recipe.from_parameter_file and wanted == "common":
+        mixed = not all(_alike(spacing, spacings[0]) for spacing in spacings)
+        note = "The scans differ in voxel size, and the parameter file resamples none."
+        return recipe, [note] if mixed else []
     if isinstance(wanted, str):
         counts = Counter(tuple(np.round(own, 6).tolist()) for own in spacings).most_common()
         leaders = [spacing for spacing, count in counts if count == counts[0][1]]
@@ -62,7 +71,7 @@ def with_common_spacing(
         f"{others} of {len(spacings)} scans have another voxel size, and were resampled to "
         f"{' × '.join(f'{size:g}' for size in wanted)} mm."
     )
-    return replace(recipe, spacing=list(wanted)), [note] * bool(others)
+    return replace(recipe, spacing=list(wanted)), [note] if others else []
 
 
 def _alike(first: Sequence[float], second: Sequence[float]) -> bool:
