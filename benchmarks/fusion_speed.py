@@ -25,8 +25,8 @@ from radiomics import featureextractor, setVerbosity
 from torchvision.transforms.v2 import functional
 
 from dentflow.cnn.network import Network
-from dentflow.config.fusion import Masks
-from dentflow.studies.masks import CLASSES, cam_mask
+from dentflow.radiomics.gradcam_masks import CLASSES, cam_mask
+from dentflow.studies.fusion.study import Masks
 
 MODEL, SIZE, SAMPLE = "efficientnet_b0.ra_in1k", 128, 120
 VIEWS = (

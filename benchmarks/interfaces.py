@@ -13,14 +13,14 @@ from generated import correlated_features, feature_table
 from harness import CORES, ROOT, arguments, best_time, show
 from PIL import Image
 
+from dentflow.arms.saved import SavedModel
 from dentflow.classifiers.learners import LEARNERS, Cases, fit_candidates
 from dentflow.cnn.backbone import fetch_backbone
 from dentflow.cnn.network import Network
+from dentflow.commands.predict import predict
 from dentflow.common.files import write_json
 from dentflow.evaluation.bootstrap import PatientBootstrap
 from dentflow.images import read_radiograph
-from dentflow.model.predict import predict
-from dentflow.model.saved import SavedModel
 from dentflow.report.figures import curves
 from dentflow.report.page import Page
 from dentflow.selection import BootstrapSelector

@@ -11,17 +11,17 @@ from sklearn.linear_model import LogisticRegressionCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from dentflow.config.signature import Selection
+from dentflow.arms.leaky import leaky_predictions
+from dentflow.cohort.feature_columns import radiomic_columns
 from dentflow.evaluation.areas import auc
 from dentflow.evaluation.bootstrap import PatientBootstrap, percentile_interval
 from dentflow.selection.lasso import PATH_LENGTH
+from dentflow.selection.nested import select_in_fold
 from dentflow.selection.stages import Resamples
 from dentflow.splits.balance import stratified_folds
-from dentflow.studies.columns import radiomic_columns
-from dentflow.studies.fold import Fold
-from dentflow.studies.leaky import leaky_predictions
-from dentflow.studies.selection import select_in_fold
+from dentflow.splits.fold import Fold
 from dentflow.studies.signature import SignatureFitter
+from dentflow.studies.signature.study import Selection
 from dentflow.targets.binary import Binary
 
 TABLES = ["WORC-Lipo", "WORC-Liver", "Head-Neck-Radiomics-HN1", "Song2020"]

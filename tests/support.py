@@ -17,7 +17,7 @@ import yaml
 from safetensors.torch import save_file
 
 from dentflow.splits.balance import stratified_folds
-from dentflow.studies.fold import Fold
+from dentflow.splits.fold import Fold
 
 ROOT = Path(__file__).parent.parent
 TINY_MODEL, TINY_SIZE = "test_resnet", 64

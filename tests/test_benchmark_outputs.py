@@ -15,9 +15,9 @@ from browser import view
 from PIL import Image
 from support import ROOT, TINY_MODEL, TINY_SIZE, Project, assert_same_probabilities, dentflow
 
+from dentflow.commands.predict import predict
 from dentflow.common.errors import InputError
 from dentflow.common.files import content_hash, read_json
-from dentflow.model.predict import predict
 from dentflow.phantoms.teeth import write_tooth_cohort
 
 FOLD = f"s/networks/{TINY_MODEL}/internal/0/seed-0"

@@ -7,11 +7,11 @@ from support import ROOT, Project, dentflow
 from test_radiographs import DEEP, write_dicom
 
 from dentflow.commands.init import init_project
+from dentflow.commands.predict import predict
 from dentflow.common.errors import InputError
 from dentflow.common.results import write_csv
-from dentflow.config import load_config
-from dentflow.model.predict import predict
 from dentflow.phantoms.teeth import write_tooth_cohort
+from dentflow.pipeline.load import load_config
 
 STORED = Path(__file__).parent / "data" / "models"
 

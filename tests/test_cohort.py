@@ -11,8 +11,8 @@ from support import ROOT
 from dentflow.cohort import decode
 from dentflow.cohort.ingest import ingest_cohort
 from dentflow.common.errors import InputError
-from dentflow.config import load_config
 from dentflow.config.cohorts import Cohort
+from dentflow.pipeline.load import load_config
 from dentflow.targets.kinds import read_target
 
 CLEAN = """image,patient_id,label
@@ -136,7 +136,6 @@ def test_the_positive_class_is_set_against_the_rest():
     )
     with pytest.raises(InputError, match="'Crown'"):
         read_target(pd.Series(["Sound", "Crown"]), "caries")
-        study_labels(pd.Series(["Sound", "Crown"]), "caries")
 
 
 def test_columns_that_no_study_uses_are_named(folder):

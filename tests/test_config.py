@@ -6,8 +6,8 @@ import yaml
 from support import ROOT
 
 from dentflow.common.errors import InputError
-from dentflow.config import load_config, parse_config
-from dentflow.config.schema import config_schema
+from dentflow.pipeline.load import load_config, parse_config
+from dentflow.pipeline.schema import config_schema
 
 
 def config(**study):

@@ -9,8 +9,8 @@ import yaml
 from support import ROOT
 
 from dentflow.commands.cli import app
-from dentflow.config import parse_config
-from dentflow.config.schema import config_schema
+from dentflow.pipeline.load import parse_config
+from dentflow.pipeline.schema import config_schema
 
 PAGES = [ROOT / "README.md", ROOT / "config" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -5,11 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from dentflow.studies.vectors import fusion_table
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 from support import folds_from
 
+from dentflow.arms.permutation import permutation_aucs, permutation_p, permuted_labels
 from dentflow.cnn.backbone import fetch_backbone
 from dentflow.cnn.described import Described
 from dentflow.cnn.network import Network
@@ -18,14 +20,12 @@ from dentflow.cnn.settings import Augmentation, Training
 from dentflow.cnn.sources import Bank
 from dentflow.cnn.train import Examples, train_network
 from dentflow.config.cohorts import Radiomics
-from dentflow.config.fusion import Masks
 from dentflow.images.store import PixelStore, content_key
 from dentflow.phantoms.teeth import SENSORS, draw_tooth, expose
+from dentflow.radiomics.gradcam_masks import CLASSES, cam_mask, mask_features
 from dentflow.radiomics.recipe import make_recipe
 from dentflow.studies.fusion import FusionFitter
-from dentflow.studies.masks import CLASSES, cam_mask, mask_features
-from dentflow.studies.permutation import permutation_aucs, permutation_p, permuted_labels
-from dentflow.studies.vectors import fusion_table
+from dentflow.studies.fusion.study import Masks
 
 MASKS, RECIPE = Masks().model_dump(), make_recipe(Radiomics(), {}, CLASSES)
 GRIDS = {

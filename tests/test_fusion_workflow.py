@@ -6,8 +6,8 @@ import pytest
 from browser import view
 from support import TINY_MODEL, TINY_SIZE, Project, assert_same_probabilities
 
+from dentflow.commands.predict import predict
 from dentflow.common.files import content_hash, read_json
-from dentflow.model.predict import predict
 from dentflow.phantoms.teeth import write_tooth_cohort
 
 

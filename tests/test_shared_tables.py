@@ -14,7 +14,7 @@ from dentflow.commands.check import check_config
 from dentflow.commands.init import init_project
 from dentflow.common.errors import InputError
 from dentflow.common.layout import Layout
-from dentflow.config import load_config
+from dentflow.pipeline.load import load_config
 
 PATTERN = "^([^_]+)_"
 REFUSED = {

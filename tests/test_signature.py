@@ -5,12 +5,12 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 from support import folds_from
 
-from dentflow.config.signature import Selection
+from dentflow.arms.leaky import leaky_predictions
 from dentflow.evaluation.decision import standardised_net_benefit
 from dentflow.evaluation.table_one import table_one
-from dentflow.studies.leaky import leaky_predictions
-from dentflow.studies.selection import select_in_fold
+from dentflow.selection.nested import select_in_fold
 from dentflow.studies.signature import SignatureFitter
+from dentflow.studies.signature.study import Selection
 
 FITTER = SignatureFitter("random_forest", {"trees": [25], "depth": [None]}, True, None, 0)
 # A low bar, so that selection picks features even from noise.

@@ -9,8 +9,8 @@ from PIL import Image
 from sklearn.metrics import roc_auc_score
 from support import Project, assert_same_probabilities, dentflow
 
+from dentflow.commands.predict import predict
 from dentflow.common.errors import InputError
-from dentflow.model.predict import predict
 from dentflow.phantoms.jaws import write_jaw_cohort
 from dentflow.phantoms.teeth import write_tooth_cohort
 from dentflow.radiomics import extract

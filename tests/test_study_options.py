@@ -6,7 +6,7 @@ from browser import view
 from sklearn.metrics import roc_auc_score
 from support import TINY_MODEL, TINY_SIZE, Project, assert_same_probabilities
 
-from dentflow.model.predict import predict
+from dentflow.commands.predict import predict
 from dentflow.phantoms.teeth import write_tooth_cohort
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from dentflow.model.predict import predict
-from dentflow.model.saved import FORMAT_VERSION
+from dentflow.arms.saved import FORMAT_VERSION
+from dentflow.commands.predict import predict
 from dentflow.phantoms.jaws import write_jaw_cohort
 from dentflow.phantoms.teeth import write_tooth_cohort
 

@@ -11,8 +11,8 @@ def main(job: Embed, workspace: Workspace) -> None:
     network = Network.trained(
         job.weights.path, choose_device(workspace.require_gpu, workspace.threads)
     )
-    source = open_source(network, job.activations)
-    views = open_source(network, job.test_time_views) if job.test_time_views else None
+    source = open_source(network, *job.activations.locate())
+    views = open_source(network, *job.test_time_views.locate()) if job.test_time_views else None
     train, validation, test = job.cases.read()
     # Test-time views are for the cases that a classifier scores, not for those it learns from.
     parts = [

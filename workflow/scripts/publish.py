@@ -6,7 +6,7 @@ from dentflow.jobs.results import Publish
 
 
 def main(job: Publish, workspace: Workspace) -> None:
-    sources = {}
+    sources: dict[str, Path] = {}
     for name, file in job.files.items():
         inside = files_in(file.path) if file.path.is_dir() else {"": file.path}
         sources |= {Path(name, part).as_posix(): path for part, path in inside.items()}

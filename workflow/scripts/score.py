@@ -17,7 +17,7 @@ def main(job: Score, workspace: Workspace) -> None:
     fold = Fold(job.target, *job.cases.read())
     # The final fit has no test cases. Its training cases show what a usual image is like.
     keys = fold.everyone[len(fold.train) :] if len(fold.test) else fold.everyone
-    described = describe_images(open_source(network, job.activations), list(keys))
+    described = describe_images(open_source(network, *job.activations.locate()), list(keys))
     described.save(workspace.folder / "described.npz", list(keys.index))
     features = Features(networks={title: NetworkOutput(described, pd.DataFrame(index=keys.index))})
     fit_fold(

@@ -21,7 +21,7 @@ def main(job: Train, workspace: Workspace) -> None:
         for cases in (read_cases(job.train), read_cases(job.validation))
     )
     resume = Resume(workspace.folder, network.training_precision)
-    source = open_source(network, job.activations)
+    source = open_source(network, *job.activations.locate())
     epochs = train_network(
         source, job.classes, train, validation, job.training, job.run.seed, resume
     )

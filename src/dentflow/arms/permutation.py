@@ -10,7 +10,7 @@ import pandas as pd
 
 from dentflow.classifiers.preparation import Preparation, strongest
 from dentflow.evaluation.areas import auc
-from dentflow.studies.fold import Fold
+from dentflow.splits.fold import Fold
 
 OBSERVED = 0  # the number of the run on the true labels
 _BEST_FEATURES = 100

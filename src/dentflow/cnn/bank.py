@@ -8,10 +8,9 @@ from pathlib import Path
 import torch
 
 from dentflow.cnn.network import Network
+from dentflow.cnn.settings import Augmentation
 from dentflow.cnn.sources import Bank, Stream
-from dentflow.common.files import read_json
 from dentflow.images.store import PixelStore
-from dentflow.jobs.networks import Activations
 
 log = logging.getLogger(__name__)
 _FREE_DISK_SHARE = 0.8
@@ -43,9 +42,6 @@ def _remove_all_but(cache: Path, kept: set[Path]) -> None:
         path.unlink()
 
 
-def open_source(network: Network, activations: Activations) -> Stream:
-    store, views = PixelStore(activations.pixels, network.backbone.image_size), activations.views
-    bank = read_json(activations.bank.path).get(views.purpose)
-    return (
-        Stream(network, store, views) if bank is None else Bank(network, store, views, Path(bank))
-    )
+def open_source(network: Network, pixels: Path, views: Augmentation, bank: Path | None) -> Stream:
+    store = PixelStore(pixels, network.backbone.image_size)
+    return Bank(network, store, views, bank) if bank else Stream(network, store, views)

@@ -20,7 +20,7 @@ def is_batch_file(listing: Listing, layout: Layout) -> bool:
     return (
         "label" not in layout.columns
         and rows["label"].str.fullmatch(r"[1-9]\d*").all()
-        and set(_COLUMNS) <= set(read_user_table(listing.path, _COLUMNS).columns)
+        and set(_COLUMNS) <= set(read_user_table(listing.path, _COLUMNS)[0].columns)
         and not all(_is_binary(Path(mask)) for mask in rows["mask"].unique() if mask)
     )
 

@@ -9,11 +9,11 @@ import psutil
 import SimpleITK as sitk
 
 from dentflow.cohort.columns import Listing
-from dentflow.cohort.index import Facts, inspect_all, remove_all_but
+from dentflow.cohort.index import Facts, inspect_all
 from dentflow.cohort.manifest import mask_columns, mask_problems
 from dentflow.common.digests import code_digest, digest
 from dentflow.common.errors import InputError, refuse
-from dentflow.common.files import atomic, file_stamp
+from dentflow.common.files import atomic, content_hash, file_stamp
 from dentflow.images.formats import parts_of
 from dentflow.images.masks import WHOLE_MASK, read_regions
 from dentflow.images.outline import outline_picture
@@ -73,6 +73,7 @@ def inspect_cases(
         return {
             "key": key,
             "case": case,
+            "overlay": content_hash(overlay_path(folder, case)),
             "spacing": spacing,
             "voxels": pixels.size,
             "height": pixels.shape[-2],
@@ -85,24 +86,25 @@ def inspect_cases(
         paths = [
             part for path in [image_path, *mask_paths.values()] for part in parts_of(Path(path))
         ]
-        return digest([list(map(file_stamp, paths)), regions, code_digest(Path(__file__))])
+        return digest([list(map(file_stamp, paths)), regions, code])
 
-    files = case_files(rows)
+    def is_complete(facts: Facts) -> bool:
+        overlay = overlay_path(folder, facts["case"])
+        return overlay.exists() and content_hash(overlay) == facts["overlay"]
+
+    code, files = code_digest(Path(__file__)), case_files(rows)
     read, failed = inspect_all(
-        {own: stamp(own) for own in files},
+        {case: stamp(case) for case in files},
         inspect,
-        lambda facts: overlay_path(folder, facts["case"]).exists(),
+        is_complete,
         folder / "index.json",
         threads_that_fit(threads, _LARGE_SCAN_VOXELS),
         "Checking masks",
     )
-    if not failed:
-        remove_all_but(folder, "*.jpg", {facts["case"] for facts in read.values()})
     good = files[files.isin(list(read))]
-    table = pd.DataFrame([read[own] for own in good], good.index).drop(
-        columns="stamp", errors="ignore"
-    )
-    return table, {number: failed[own] for number, own in files.items() if own in failed}
+    table = pd.DataFrame([read[case] for case in good], good.index)
+    table = table.drop(columns=["stamp", "overlay"], errors="ignore")
+    return table, {number: failed[case] for number, case in files.items() if case in failed}
 
 
 def checked_cases(

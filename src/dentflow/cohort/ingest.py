@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from dentflow.cohort.cases import inspect_cases
+from dentflow.cohort.cases import inspect_cases, overlay_path
 from dentflow.cohort.columns import Listing
 from dentflow.cohort.copies import NO_COPIES, find_copies
 from dentflow.cohort.decode import decode_images
@@ -18,9 +18,10 @@ from dentflow.cohort.manifest import mask_problems, read_manifest
 from dentflow.cohort.unused import check_unused
 from dentflow.common.errors import refuse
 from dentflow.common.layout import CLINICAL_PREFIX
-from dentflow.common.paths import OVERLAYS_FOLDER, PIXELS_FOLDER
+from dentflow.common.paths import OVERLAYS_FOLDER, PIXELS_FOLDER, THUMBNAIL
 from dentflow.config.cohorts import Cohort
 from dentflow.images.formats import is_volume
+from dentflow.images.store import PixelStore
 from dentflow.radiomics.recipe import Recipe, make_recipe, with_common_spacing
 
 _LEADING_COLUMNS = ["sample_id", "image", "patient_id", "group", "label", "center"]
@@ -32,6 +33,15 @@ class Ingested:
     duplicates: pd.DataFrame
     notes: list[str]
     recipe: Recipe | None
+    columns: list[str]  # a feature table's features
+
+    def cached_files(self, folder: Path, sizes: Sequence[int | str]) -> list[Path]:
+        """The prepared copies that later jobs read."""
+        paths = [overlay_path(folder / OVERLAYS_FOLDER, c) for c in self.samples.get("case", ())]
+        if "fingerprint" in self.samples:
+            stores = [PixelStore(folder / PIXELS_FOLDER, size) for size in [*sizes, THUMBNAIL]]
+            paths += [store.path(key) for store in stores for key in self.samples["key"]]
+        return paths
 
 
 def ingest_cohort(
@@ -46,8 +56,10 @@ def ingest_cohort(
 
     Refuses all faults at once.
     """
+    columns = []
     if cohort.is_table:
-        listing, _ = read_feature_table(source, cohort.layout)
+        listing, values = read_feature_table(source, cohort.layout)
+        columns = list(values.columns)
         listing.rows["image"] = ""
     else:
         listing = read_manifest(source, cohort.layout)
@@ -75,7 +87,9 @@ def ingest_cohort(
         )
         notes += more
     others = [column for column in samples.columns if column not in _LEADING_COLUMNS]
-    return Ingested(samples[_LEADING_COLUMNS + others], pairs, listing.notes + notes, recipe)
+    return Ingested(
+        samples[_LEADING_COLUMNS + others], pairs, listing.notes + notes, recipe, columns
+    )
 
 
 def _open_files(
@@ -97,9 +111,7 @@ def _open_files(
             list(rows["image"].unique()), folder / PIXELS_FOLDER, sizes, threads
         )
         faults |= {number: failed[path] for number, path in rows["image"].items() if path in failed}
-        images = pd.DataFrame.from_dict(facts, orient="index").drop(
-            columns="stamp", errors="ignore"
-        )
+        images = pd.DataFrame.from_dict(facts, orient="index")
         listing.rows = listing.rows.join(images, on="image")
     if measured and (lacking := mask_problems(rows)):
         listing.problems += lacking

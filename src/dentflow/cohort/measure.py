@@ -14,7 +14,7 @@ from dentflow.cohort.cases import open_case, threads_that_fit
 from dentflow.common.console import progress
 from dentflow.common.digests import code_digest, digest
 from dentflow.common.errors import InputError
-from dentflow.common.files import read_json, write_json
+from dentflow.common.files import read_cached_json, write_json
 from dentflow.images.volume import with_pixels
 from dentflow.radiomics.api import extract
 from dentflow.radiomics.perturb import PERTURBATIONS, perturb
@@ -33,16 +33,17 @@ def extract_cases(
     With `perturbed`, it gets a row for each changed mask in place of one for its own.
     """
     changes = PERTURBATIONS if perturbed else (None,)
+    method = digest([asdict(recipe), changes, code_digest(Path(__file__))])
 
     def one(case: Row) -> list[Row] | str:
-        depends_on = [case["case"], asdict(recipe), changes, code_digest(Path(__file__))]
-        path = cache / f"{digest(depends_on)}.json"
-        if not path.exists():
+        path = cache / f"{case['case']}-{method}.json"
+        if (rows := read_cached_json(path)) is None:
             try:
-                write_json(path, _measure(case["files"], recipe, changes))
+                rows = _measure(case["files"], recipe, changes)
             except InputError as error:
                 return str(error)
-        return [{"sample_id": case["sample_id"]} | row for row in read_json(path)]
+            write_json(path, rows)
+        return [{"sample_id": case["sample_id"]} | row for row in rows]
 
     largest = max((case["voxels"] for case in cases), default=1)
     with ThreadPoolExecutor(threads_that_fit(threads, largest)) as pool:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from dentflow.cohort.batch import is_batch_file, read_batch_file
 from dentflow.cohort.cases import checked_cases
+from dentflow.cohort.feature_columns import radiomic_columns
 from dentflow.cohort.manifest import read_manifest
 from dentflow.cohort.measure import extract_cases
 from dentflow.common.errors import InputError, refuse
@@ -16,7 +17,6 @@ from dentflow.config.cohorts import Cohort
 from dentflow.radiomics.outcomes import join_features, outcome_notes
 from dentflow.radiomics.recipe import make_recipe, with_common_spacing
 from dentflow.selection.stability import feature_iccs
-from dentflow.studies.columns import radiomic_columns
 
 log = logging.getLogger(__name__)
 

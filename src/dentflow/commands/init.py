@@ -7,11 +7,11 @@ from pathlib import Path
 import pandas as pd
 
 from dentflow.cohort.folders import classes_from_folders, left_out
+from dentflow.common.bundle import ROOT
 from dentflow.common.errors import InputError, refuse
 from dentflow.common.files import write_text
 from dentflow.common.results import write_csv
 from dentflow.images.formats import find_radiographs, is_dicom
-from dentflow.pipeline.bundle import ROOT
 
 CONFIG, MANIFEST = "study.yaml", "manifest.csv"
 _PROFILE = Path("slurm") / "config.yaml"

@@ -23,8 +23,10 @@ LIBRARIES = {
     "PIL": ("pillow",),
     "SimpleITK": ("simpleitk",),
     "cv2": ("opencv-python-headless", "opencv-python"),
+    "imagecodecs": ("imagecodecs",),
     "imblearn": ("imbalanced-learn",),
     "matplotlib": ("matplotlib",),
+    "nibabel": ("nibabel",),
     "numba": ("numba",),
     "numpy": ("numpy",),
     "pydicom": ("pydicom",),
@@ -32,6 +34,7 @@ LIBRARIES = {
     "radiomics": ("pyradiomics",),
     "scipy": ("scipy",),
     "sklearn": ("scikit-learn",),
+    "tifffile": ("tifffile",),
     "timm": ("timm",),
     "torch": ("torch",),
     "xgboost": ("xgboost-cpu", "xgboost"),
@@ -110,7 +113,8 @@ class _Module:
 @cache
 def _read_module(path: Path) -> _Module:
     tree = ast.parse(path.read_bytes())
-    imports, texts = set(), set()
+    imports: set[str] = set()
+    texts = set()
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             imports.update(alias.name for alias in node.names)

@@ -1,1 +1,1 @@
-"""One typed job for each rule. A job only describes; its script in workflow/scripts does the work."""
+"""A typed job for each rule. It only describes; a script in workflow/scripts does the work."""

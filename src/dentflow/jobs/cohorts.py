@@ -1,11 +1,11 @@
 """The jobs that read, measure and split a cohort."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from dentflow.config.cohorts import Cohort, Phantoms
-from dentflow.jobs.job import Cost, File, Growth, Job, not_in_key
+from dentflow.jobs.job import Cost, File, Growth, Job
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +44,7 @@ class Extract(Job):
     samples: File
     recipe: dict[str, Any]
     perturbed: bool
-    cache: Path = not_in_key()
+    cache: Path = field(compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -67,7 +67,7 @@ class Classify(FitArms):
 
 @dataclass(frozen=True, kw_only=True)
 class ClassifySignature(Classify):
-    """Fit classifiers on a fold's signature, calibrate by inner folds, and predict its test cases."""
+    """Fit classifiers on a fold's signature, calibrate by inner folds, and predict."""
 
     rule = "classify_signature"
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar
 
 from dentflow.common.bundle import SCRIPTS
 from dentflow.common.digests import Code, Versions, code_of, digest, module_files
@@ -12,18 +12,13 @@ from dentflow.common.paths import JOBS, LISTINGS
 from dentflow.jobs.encoding import encode, objects_in
 
 
-def not_in_key(**default: Any) -> Any:
-    """A field that cannot change the job's result."""
-    return field(compare=False, **default)
-
-
 @dataclass(frozen=True)
 class File:
     """An input, by its path from the output folder. In the job's key, `content` stands for it."""
 
-    path: Path = not_in_key()
+    path: Path = field(compare=False)
     content: str = ""
-    summary: str = not_in_key(default="")
+    summary: str = field(compare=False, default="")
 
     @classmethod
     def by_content(cls, root: Path, path: Path) -> "File":
@@ -48,7 +43,8 @@ class File:
         return self.content == self.path.as_posix()
 
 
-class Growth(NamedTuple):
+@dataclass(frozen=True)
+class Growth:
     least: float
     per_unit: float = 0
 
@@ -67,15 +63,18 @@ class Cost:
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
-    """A subclass's fields are its settings and inputs, and its docstring is shown to reviewers."""
+    """A subclass's fields are its settings and inputs, and its docstring is shown to reviewers.
+
+    A field with `compare=False` cannot change the result, and is no part of the key.
+    """
 
     rule: ClassVar[str]
     script: ClassVar[str | None] = None  # by default that of the rule's name
     cost: ClassVar[Cost] = Cost()
 
-    title: str = not_in_key()  # stays the same from plan to plan, and names no patient
-    size: float = not_in_key(default=0.0)
-    after: list[File] = not_in_key(default_factory=list)
+    title: str = field(compare=False)  # stays the same from plan to plan, and names no patient
+    size: float = field(compare=False, default=0.0)
+    after: list[File] = field(compare=False, default_factory=list)
 
     @classmethod
     def script_path(cls) -> Path:

@@ -1,11 +1,12 @@
 """The jobs that run a network. Their size is in thousands of images at 224 px."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from dentflow.cnn.settings import Augmentation, Pretrained, Training
+from dentflow.common.files import read_json
 from dentflow.common.methods import Run
-from dentflow.jobs.job import Cost, File, Growth, Job, not_in_key
+from dentflow.jobs.job import Cost, File, Growth, Job
 from dentflow.jobs.listings import FoldCases
 
 
@@ -29,7 +30,7 @@ class FillBank(Job):
 
     pretrained: File
     images: File
-    pixels: Path = not_in_key()
+    pixels: Path = field(compare=False)
     cache: Path
     views: list[Augmentation]
     unfreeze: str
@@ -43,12 +44,17 @@ class Activations:
 
     views: Augmentation
     bank: File
-    pixels: Path = not_in_key()
+    pixels: Path = field(compare=False)
+
+    def locate(self) -> tuple[Path, Augmentation, Path | None]:
+        """The pixels, the views, and their bank's folder if one was built."""
+        folder = read_json(self.bank.path).get(self.views.purpose)
+        return self.pixels, self.views, Path(folder) if folder else None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Train(Job):
-    """Train a network on a fold's training cases, and keep its best epoch on the validation cases."""
+    """Train a network on a fold's training cases, and keep its best validation epoch."""
 
     rule = "train"
     cost = Cost(Growth(6000, 300), Growth(15, 25), Growth(2, 50))

@@ -1,13 +1,13 @@
 """The jobs that collect, evaluate, report and publish. Sizes are in thousands of cases."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from dentflow.common.methods import Comparison, Method
 from dentflow.config.cohorts import Cohort
 from dentflow.config.study import StudySettings
-from dentflow.jobs.job import Cost, File, Growth, Job, not_in_key
+from dentflow.jobs.job import Cost, File, Growth, Job
 from dentflow.jobs.listings import FoldCases
 from dentflow.targets.target import Target
 
@@ -84,7 +84,7 @@ class RecordLooks(Job):
     rule = "record_looks"
 
     looks: File
-    planned_together: list[str] = not_in_key()
+    planned_together: list[str] = field(compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)

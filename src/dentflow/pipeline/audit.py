@@ -19,6 +19,7 @@ from dentflow.report.graph import rule_graph
 from dentflow.report.page import TEMPLATES, Page
 
 _NO_SETTINGS = {"title", "size", "after", "file_stamps", "planned_together"}
+_MOST_ITEMS = 40
 
 
 @dataclass(frozen=True)
@@ -30,10 +31,9 @@ class Input:
 
 def write_dag_report(report: DagReport, path: Path) -> None:
     jobs = {record.path.parent: load_job(record.path.parent) for record in report.records}
-    # A job that was done earlier names the shared inputs of its own time.
-    anchors = {folder: _anchor(folder) for folder in jobs}
     rules: dict[str, dict[str, Any]] = {}
-    edges, sources = set(), {}
+    edges: set[tuple[str, str]] = set()
+    sources: dict[str, Path] = {}
     for folder, job in jobs.items():
         sources |= {_name_of(file): file for file in job.code.files if file.suffix == ".py"}
         edges |= {(file.producer.parent.name, job.rule) for file in job.inputs if file.producer}
@@ -41,10 +41,10 @@ def write_dag_report(report: DagReport, path: Path) -> None:
         rule["jobs"].append(_describe_job(folder, job, jobs))
     results: dict[str, list[dict[str, Any]]] = {}
     for name, file in report.results.items():
-        if file.producer in jobs:
+        if file.producer and file.producer in jobs:
             group = "Folds" if "/seed-" in name else name.rpartition("/")[0] or "Overview"
             job = jobs[file.producer]
-            row = {"name": name, "job": anchors[file.producer], "text": f"{job.rule}: {job.title}"}
+            row = {"name": name, "job": _anchor(file.producer), "text": f"{job.rule}: {job.title}"}
             results.setdefault(group, []).append(row)
     html = TEMPLATES.get_template("dag.html").render(
         page=Page("Where each number came from", f"{len(jobs):,} jobs of {len(rules)} rules"),
@@ -122,7 +122,9 @@ def _settings_of(value: Any) -> Any:
     if hasattr(value, "model_dump"):
         value = value.model_dump(mode="json")
     if isinstance(value, list | tuple):
-        return [item for item in map(_settings_of, value) if item not in (None, {})]
+        items = [item for item in map(_settings_of, value) if item not in (None, {})]
+        rest = len(items) - _MOST_ITEMS
+        return [*items[:_MOST_ITEMS], f"and {rest} more"] if rest > 0 else items
     if (parts := _parts(value)) is None:
         return str(value) if isinstance(value, Path) else value
     kind = {"kind": value.kind} if is_dataclass(value) and hasattr(value, "kind") else {}

@@ -8,7 +8,6 @@ import atexit
 import gc
 import json
 import os
-import select
 import signal
 import socket
 import subprocess
@@ -19,6 +18,7 @@ import traceback
 from collections.abc import Mapping
 from contextlib import suppress
 from importlib import import_module
+from multiprocessing.connection import wait
 from pathlib import Path
 from typing import NoReturn
 
@@ -51,7 +51,7 @@ def serve(listener: socket.socket) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # a job ends when its client does
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so that ended jobs need no waiting for
     gc.disable()  # imports make little garbage, and looking for it slows them
-    while _WORKFLOW not in select.select([listener, _WORKFLOW], [], [])[0]:
+    while _WORKFLOW not in wait([listener, _WORKFLOW]):
         with listener.accept()[0] as connection:
             message, streams, *_ = socket.recv_fds(connection, 4096, 2)
             if not streams:  # the client has ended already
@@ -76,7 +76,7 @@ def _import_for(folder: Path) -> None:
 
 def _run_forked(connection: socket.socket, streams: list[int], arguments: list[str]) -> NoReturn:
     def end_with_client() -> None:
-        select.select([connection, _WORKFLOW], [], [])
+        wait([connection, _WORKFLOW])
         os._exit(1)
 
     status = 1

@@ -24,6 +24,7 @@ from dentflow.pipeline.reasons import explain_plan
 from dentflow.pipeline.store import describe_jobs, store_plan, waits_for
 from dentflow.pipeline.upgrade import open_published
 
+_SNAKEMAKE_LOCKS = Path(".snakemake", "locks")
 _GIGABYTES_READ_IN_A_DRY_RUN = 2
 _UNREAD = "The cohorts must be read before the jobs are known. `dentflow check` does that alone."
 
@@ -73,7 +74,8 @@ class Session:
             config = self.config.model_copy(update={"output": Path.cwd()})
             if self._executes:
                 self._lock = lock_output(config.output)
-                self.workflow.persistence.cleanup_locks()  # a killed run's
+                for stale in _SNAKEMAKE_LOCKS.glob("*.lock"):  # a killed run's
+                    stale.unlink()
             project = Project(config, _pinned_versions() if self.in_conda else None)
             self._find_due(project)
         return project

@@ -40,8 +40,9 @@ def design_topics(results: StudyResults) -> Topics:
         if results.cohort.find_copies and "fingerprint" in samples
         else "identical copies"
     )
+    origin = " (synthetic phantoms)" if results.synthetic else ""
     topics = {
-        "data": f"We studied {cases(samples)}{' (synthetic phantoms)' if results.synthetic else ''}, in the "
+        "data": f"We studied {cases(samples)}{origin}, in the "
         f"classes {listed(results.target.classes)}.",
         "partitions": f"Models were evaluated by {listed(protocols[p] for p in study.protocols)}.",
         "disjoint": f"All splits were by patient, and patients whose data were {copies} counted as "

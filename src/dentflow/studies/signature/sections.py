@@ -44,8 +44,9 @@ def selection_section(page: Page, results: StudyResults) -> None:
     page.section("The signature")
     page.text(
         f"Each fold selected on its own training patients, and kept "
-        f"{', '.join(str(len(names)) for names in chosen)} of {len(final)} features. The stability of "
-        f"that choice (Nogueira's index) is {number(stability, 2)}, where 1 is identical and 0 is "
+        f"{', '.join(str(len(names)) for names in chosen)} of {len(final)} features. The "
+        "stability of that choice "
+        f"(Nogueira's index) is {number(stability, 2)}, where 1 is identical and 0 is "
         "as if by chance; folds share training patients, which flatters it. The tables show the "
         "selection on all patients outside the hold-out, which the saved model uses."
     )

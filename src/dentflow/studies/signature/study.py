@@ -88,7 +88,7 @@ class Signature(ClassifierStudy):
         ]
 
     def arms(self, run: Run, cohort: Cohort) -> list[Arm]:
-        names = [self.headline_arm]
+        names: list[str] = [self.headline_arm]
         if cohort.clinical_columns and run.protocol in self.protocols:
             names = list(dict.fromkeys([self.headline_arm, *ARMS]))
         return [self._arm(run.model, name, run.seed) for name in names]
