@@ -5,7 +5,9 @@ import torch
 from hypothesis import settings
 from support import TINY_MODEL, TINY_SIZE, random_weights
 
-from dentflow.cnn.backbone import fetch_backbone, save_weights
+from dentflow.cnn.backbone import save_weights
+from dentflow.cnn.pretrained import fetch_backbone
+from dentflow.cnn.settings import Pretrained
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -28,5 +30,5 @@ def tiny_weights(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_pretrained(tiny_weights):
     path = tiny_weights.with_name("pretrained.safetensors")
-    save_weights(path, *fetch_backbone(TINY_MODEL, TINY_SIZE, tiny_weights))
+    save_weights(path, *fetch_backbone(Pretrained(TINY_MODEL, TINY_SIZE), tiny_weights))
     return path

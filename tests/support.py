@@ -1,23 +1,19 @@
 """Helpers that tests share."""
 
 import os
-import re
-import shutil
 import subprocess
 import sys
-from collections import Counter
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import timm
 import torch
-import yaml
 from safetensors.torch import save_file
 
 from dentflow.splits.balance import stratified_folds
 from dentflow.splits.fold import Fold
+from dentflow.targets.binary import Binary
 
 ROOT = Path(__file__).parent.parent
 TINY_MODEL, TINY_SIZE = "test_resnet", 64
@@ -66,7 +62,12 @@ def folds_from(table, count, validation=False):
         rest = table[assigned != name]
         aside = stratified_folds(rest, 5, "0") == ("0" if validation else "")
         folds.append(
-            Fold(["no", "yes"], rest[~aside], rest[aside], table.loc[assigned == name, ["key"]])
+            Fold(
+                Binary(["no", "yes"]),
+                rest[~aside],
+                rest[aside],
+                table.loc[assigned == name, ["key"]],
+            )
         )
     return folds
 
@@ -86,65 +87,3 @@ def assert_same_probabilities(predicted, stored):
     pd.testing.assert_frame_equal(
         ours, stored.set_index("sample_id").loc[ours.index, ours.columns], atol=1e-3
     )
-
-
-@dataclass
-class Project:
-    """A user's folder with a config, on which the real workflow runs."""
-
-    folder: Path
-    config: dict
-    log: str = ""
-    root: Path = ROOT
-    target: str = "all"
-
-    @property
-    def output(self):
-        return self.folder / "results"
-
-    def write_config(self):
-        self.folder.mkdir(parents=True, exist_ok=True)
-        path = self.folder / "study.yaml"
-        path.write_text(yaml.safe_dump(self.config))
-        return path
-
-    def command(self, *options):
-        command = [
-            "env",
-            f"PYTHONPATH={self.root / 'src'}",
-            sys.executable,
-            "-m",
-            "snakemake",
-            self.target,
-        ]
-        command += ["-s", self.root / "Snakefile", "--configfile", self.write_config()]
-        return command + list(options if "--profile" in options else ["--cores", "2", *options])
-
-    def run(self, *options, succeeds=True):
-        """Return how many jobs of each rule were executed."""
-        done = subprocess.run(
-            self.command(*options), cwd=self.folder.parent, capture_output=True, text=True
-        )
-        self.log = done.stdout + done.stderr
-        assert (done.returncode == 0) == succeeds, self.log[-6000:]
-        return Counter(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", self.log))
-
-    def rerun(self):
-        """Like `run`, but stop at the predictions. What follows them is the same each time."""
-        return self.run("--omit-from", "evaluate", "shortcuts", "probe", "permute")
-
-    def edit(self, name, change):
-        change(pd.read_csv(self.folder / name)).to_csv(self.folder / name, index=False)
-
-    def subset(self, name, images):
-        """A manifest of some of the images, without their labels."""
-        table, path = pd.read_csv(self.folder / name), (self.folder / name).with_name("subset.csv")
-        table[table["image"].isin(images)].drop(columns="label").to_csv(path, index=False)
-        return path
-
-    def table(self, name):
-        return pd.read_parquet(self.output / f"{name}.parquet")
-
-    def copy_to(self, folder):
-        shutil.copytree(self.folder, folder)
-        return Project(folder, yaml.safe_load(yaml.safe_dump(self.config)))

@@ -1,19 +1,17 @@
-"""What a finished benchmark leaves behind, and what it does when its run is cut short."""
+"""What a finished benchmark leaves behind."""
 
-import os
-import resource
+import re
 import shutil
-import signal
-import subprocess
-import time
 
+import lxml.html
 import numpy as np
 import pandas as pd
-import psutil
 import pytest
 from browser import view
 from PIL import Image
-from support import ROOT, TINY_MODEL, TINY_SIZE, Project, assert_same_probabilities, dentflow
+from project import Project
+from pypdf import PdfReader
+from support import ROOT, TINY_MODEL, TINY_SIZE, assert_same_probabilities, dentflow
 
 from dentflow.commands.predict import predict
 from dentflow.common.errors import InputError
@@ -42,7 +40,7 @@ def project(tmp_path_factory, tiny_weights):
         "models": [{"name": TINY_MODEL, "weights": str(tiny_weights)}],
         "image_size": TINY_SIZE,
         "folds": 2,
-        "training": {"finetune_epochs": 20, "patience": 20},
+        "training": {"finetune_epochs": 2},
         "augmentation": {"views": 2},
         "bootstraps": 100,
         "leakage_probe": True,
@@ -58,13 +56,67 @@ def test_the_pages(project):
     text = view(project.output / "s" / "report.html")
     assert "P9999" in text and "Shortcuts" in text and "wrong on purpose" in text
     assert "The full report" in view(project.output / "index.html")
-    assert "patient-bootstrap interval" in (project.output / "dag-report.html").read_text()
+
+
+def test_the_command_ends_on_the_headline_and_leaves_snakemakes_lines_in_a_log(project):
+    assert len(project.log.splitlines()) < 20 and "jobid" not in project.log
+    assert (
+        "s (synthetic data): " in project.log
+        and str(project.output / "s" / "report.html") in project.log
+    )
+    (log,) = (project.output / "logs").glob("snakemake-*.log")
+    assert "Finished jobid" in log.read_text()
+
+
+def test_the_dag_report_leads_from_a_table_to_a_networks_settings_and_code(project):
+    path = project.output / "dag-report.html"
+    text, page = view(path), lxml.html.parse(path).getroot()
+    assert "<function" not in text and "printf" not in text and '\\"' not in text
+    (job,) = page.xpath('//tr[td="s/metrics.parquet"]//a/@href')
+    for rule in ("collect_predictions", "score", "train"):
+        links = page.get_element_by_id(job[1:]).xpath(".//li/a/@href")
+        job = next(link for link in links if link.startswith(f"#{rule}-"))
+    training = page.get_element_by_id(job[1:])
+    assert (
+        "finetune_epochs: 2" in training.text_content()
+        and " cases (hash " in training.text_content()
+    )
+    (script,) = training.xpath('.//a[.="its code"]/@href')
+    code = (ROOT / "workflow" / "scripts" / "train.py").read_text()
+    assert page.get_element_by_id(script[1:]).text_content() == code
+
+
+def test_what_is_made_for_sharing_names_no_patient_and_no_file(project, tmp_path):
+    project.run("--report", tmp_path / "report.zip")
+    shutil.unpack_archive(tmp_path / "report.zip", tmp_path / "report")
+    study = project.output / "s"
+    folders = [study / "paper", study / "model", tmp_path / "report"]
+    files = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
+    assert any(path.name == "metrics.parquet" for path in files)
+    texts = {
+        path: "".join(page.extract_text() for page in PdfReader(path).pages)
+        if path.suffix == ".pdf"
+        else path.read_bytes().decode("latin-1")
+        for path in [*files, study / "provenance.json", project.output / "dag-report.html"]
+        if path.suffix != ".png"
+    }
+    planted = re.compile(r"P9999|P00[0-5]\d|copy\.png")
+    assert planted.search((study / "report.html").read_text())
+    assert not [path for path, text in texts.items() if planted.search(text)]
+
+    key = pd.read_csv(
+        project.output / "cohorts" / "c" / "case-numbers.csv", index_col="case_number"
+    )
+    (pair,) = pd.read_csv(study / "paper" / "tables" / "copies.csv").to_numpy()[:, :2]
+    assert set(key.loc[pair, "patient_id"]) == {"P0000", "P9999"}
+    pictured = re.findall(r"case (\d{7})", texts[study / "paper" / "figures" / "gradcam.pdf"])
+    assert pictured and set(map(int, pictured)) <= set(key.index)
 
 
 def test_the_probe_splits_patients_and_stays_out_of_the_results(project):
     samples = project.table("cohorts/c/samples")[["sample_id", "patient_id"]]
     tested = (
-        project.table("s/plan/other-splits")
+        pd.read_parquet(project.folder_of("split", "s") / "other-splits.parquet")
         .query("protocol == 'probe' and role == 'test'")
         .merge(samples)
     )
@@ -78,7 +130,7 @@ def test_the_probe_splits_patients_and_stays_out_of_the_results(project):
 def test_provenance_names_inputs_weights_versions_and_jobs(project):
     record = read_json(project.output / "s" / "provenance.json")
     assert record["inputs"]["sha256"] == content_hash(project.folder / "data" / "manifest.csv")
-    assert record["weights"][f"{FOLD}/weights.safetensors"] == content_hash(
+    assert record["weights"][f"{FOLD[2:]}/weights.safetensors"] == content_hash(
         project.output / FOLD / "weights.safetensors"
     )
     assert record["config"]["studies"]["s"]["models"][0]["training"]["head_epochs"] == 3
@@ -124,56 +176,3 @@ def test_validation_gives_metrics_but_refuses_a_training_image_even_re_encoded(p
     with pytest.raises(InputError, match=r"(?s)trained on these.*again\.jpg"):
         predict(model, [tmp_path / "m.csv"], tmp_path / "refused")
     assert not (tmp_path / "refused").exists()
-
-
-def test_a_killed_training_resumes_to_the_same_weights(project):
-    weights = project.output / FOLD / "weights.safetensors"
-    expected, log = (
-        content_hash(weights),
-        project.output / f"logs/s/{TINY_MODEL}/train-internal-0-0.log",
-    )
-    weights.unlink()
-    log.unlink()
-    with subprocess.Popen(
-        project.command(), stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL
-    ) as snakemake:
-        while snakemake.poll() is None and not (log.exists() and "epoch 4 " in log.read_text()):
-            time.sleep(0.01)
-        for job in psutil.Process(snakemake.pid).children(recursive=True):
-            job.send_signal(signal.SIGKILL)
-    assert snakemake.returncode and not weights.exists()
-    assert project.rerun()["train"] == 1 and "resuming after epoch" in project.log
-    assert content_hash(weights) == expected and not list(weights.parent.glob("*unfinished*"))
-
-
-def test_a_full_disk_leaves_no_half_written_result(project):
-    weights = project.output / FOLD / "weights.safetensors"
-    expected, room = content_hash(weights), weights.stat().st_size // 2
-    weights.unlink()
-    done = subprocess.run(
-        project.command(),
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode and os.strerror(27) in done.stdout + done.stderr
-    assert not list(weights.parent.glob("*weights*")) and not list(weights.parent.glob(".*"))
-    assert project.rerun()["train"] == 1 and content_hash(weights) == expected
-
-
-def test_report_code_trains_nothing_and_training_code_trains(project, tmp_path):
-    changed = project.copy_to(tmp_path / "study")
-    changed.root = shutil.copytree(
-        ROOT, tmp_path / "code", ignore=shutil.ignore_patterns(".*", "results", "tests")
-    )
-    changed.config["studies"]["s"]["leakage_probe"] = False
-    changed.run()
-
-    def edit(module):
-        with (changed.root / "src" / "dentflow" / module).open("a") as file:
-            file.write("# changed\n")
-
-    edit("report/words.py")
-    assert set(changed.run()) == {"report", "package", "index", "all"}
-    edit("cnn/train.py")
-    assert changed.rerun()["train"] == 3

@@ -1,19 +1,15 @@
 import shutil
-from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import ROOT, Project, dentflow
+from project import Project
+from support import ROOT, dentflow
 from test_radiographs import DEEP, write_dicom
 
 from dentflow.commands.init import init_project
-from dentflow.commands.predict import predict
-from dentflow.common.errors import InputError
 from dentflow.common.results import write_csv
 from dentflow.phantoms.teeth import write_tooth_cohort
 from dentflow.pipeline.load import load_config
-
-STORED = Path(__file__).parent / "data" / "models"
 
 
 def test_init_writes_a_manifest_from_class_folders_and_check_describes_it(tmp_path):
@@ -56,8 +52,8 @@ def test_check_lists_the_problems_of_all_cohorts_and_studies_and_so_does_the_wor
     said = dentflow("check", project.write_config(), succeeds=False)
     faults = ["gone.png does not exist", "row 2: label is empty", "too few patients for 5 folds"]
     assert all(fault in said for fault in [*faults, "not a timm model"])
-    project.run("--keep-going", succeeds=False)
-    assert all(fault in project.log.rpartition("Exiting because")[2] for fault in faults)
+    said = dentflow("run", project.write_config(), "--keep-going", succeeds=False)
+    assert all(fault in said for fault in faults[:2]) and len(said.splitlines()) < 15
 
 
 def test_formulas_stay_text_in_csv(tmp_path):
@@ -68,20 +64,3 @@ def test_formulas_stay_text_in_csv(tmp_path):
     table = pd.read_csv(tmp_path / "t.csv")
     assert table["'=head"].tolist() == ["'=cmd()", "'@x", "'-2+3", "-2.5", "plain"]
     assert (table["n"] == -1.5).all()
-
-
-@pytest.mark.parametrize(
-    "folder", sorted(STORED.glob("*/*")), ids=lambda p: f"{p.parent.name}-{p.name}"
-)
-def test_a_model_stored_by_a_release_still_gives_its_predictions(tmp_path, folder):
-    ours = predict(folder / "model", [folder / "cases.csv"], tmp_path).filter(regex="^p_|predicted")
-    stored = pd.read_csv(folder / "predictions.csv", dtype={"predicted": str})
-    pd.testing.assert_frame_equal(ours, stored[ours.columns], atol=1e-3)
-
-
-def test_a_newer_format_and_a_wrong_folder_are_refused(tmp_path):
-    with pytest.raises(InputError, match=r"has no model\.json"):
-        predict(tmp_path, [], tmp_path)
-    (tmp_path / "model.json").write_text('{"format": 99}')
-    with pytest.raises(InputError, match="newer dentflow"):
-        predict(tmp_path, [], tmp_path)

@@ -3,7 +3,8 @@
 import subprocess
 
 import pytest
-from support import ROOT, TINY_MODEL, TINY_SIZE, Project
+from project import Project
+from support import ROOT, TINY_MODEL, TINY_SIZE
 
 pytestmark = pytest.mark.cluster
 SLURM = [

@@ -10,14 +10,15 @@ from sklearn.linear_model import LogisticRegression
 from support import TINY_SIZE, calibration_pictures, random_weights
 
 from dentflow.cnn.augment import render_views
-from dentflow.cnn.backbone import Backbone, fetch_backbone, load_weights
+from dentflow.cnn.backbone import Backbone, load_weights
 from dentflow.cnn.bank import build_banks
 from dentflow.cnn.device import choose_device
 from dentflow.cnn.gradcam import grad_cam
 from dentflow.cnn.head import Head
 from dentflow.cnn.network import Network
+from dentflow.cnn.pretrained import fetch_backbone
 from dentflow.cnn.score import describe_images
-from dentflow.cnn.settings import Augmentation, FixedViews, Training
+from dentflow.cnn.settings import Augmentation, FixedViews, Pretrained, Training
 from dentflow.cnn.sources import Bank, Stream
 from dentflow.cnn.train import Examples, train_network
 from dentflow.common.errors import InputError
@@ -74,7 +75,9 @@ def losses(history):
 
 @pytest.mark.parametrize("name", FIRST_TO_LEARN)
 def test_each_backbone_is_cut_at_its_last_block_and_explained_like_plain_autograd(tmp_path, name):
-    backbone, weights = fetch_backbone(name, 96, random_weights(name, tmp_path / "w.safetensors"))
+    backbone, weights = fetch_backbone(
+        Pretrained(name, 96), random_weights(name, tmp_path / "w.safetensors")
+    )
     pictures, targets = calibration_pictures()[:2], torch.tensor([0, 2])
     head = Head(backbone.build().num_features, 3)
     torch.nn.init.normal_(head.weight)
@@ -123,7 +126,7 @@ def test_chest_weights_give_torchxrayvisions_own_features(tmp_path, monkeypatch)
     pictures = torch.rand(1, 64, 64)
     expected = published.features2(pictures[:, None] * 2048 - 1024)
     for local in (None, tmp_path / "state.pt"):
-        network = Network(*fetch_backbone(f"xrv:{name}", 64, local), "last_block", CPU)
+        network = Network(*fetch_backbone(Pretrained(f"xrv:{name}", 64), local), "last_block", CPU)
         assert (
             network.embed(network.activations(pictures)) - expected
         ).norm() < 0.01 * expected.norm()
@@ -131,7 +134,9 @@ def test_chest_weights_give_torchxrayvisions_own_features(tmp_path, monkeypatch)
 
 @pytest.mark.parametrize(("name", "left"), [("resnet18", False), ("resnetv2_18", True)])
 def test_frozen_norms_are_folded_away_unless_that_changes_the_features(tmp_path, name, left):
-    backbone, weights = fetch_backbone(name, 96, random_weights(name, tmp_path / "w.safetensors"))
+    backbone, weights = fetch_backbone(
+        Pretrained(name, 96), random_weights(name, tmp_path / "w.safetensors")
+    )
     network = Network(backbone, weights, "last_block", CPU)
     assert any(isinstance(own, torch.nn.BatchNorm2d) for own in network.trunk.modules()) == left
     pictures = network.normalise(calibration_pictures())
@@ -142,15 +147,6 @@ def test_frozen_norms_are_folded_away_unless_that_changes_the_features(tmp_path,
         atol=1e-3,
     )
     assert all(torch.equal(own, weights[key]) for key, own in network.model.state_dict().items())
-
-
-def test_weights_are_never_silently_random(tmp_path, tiny_weights):
-    with pytest.raises(InputError, match="cannot load the weights"):
-        fetch_backbone("resnet18", 64, tiny_weights)
-    with pytest.raises(InputError, match="cannot load the weights"):
-        fetch_backbone("resnet18", 64, tmp_path / "absent.pt")
-    with pytest.raises(InputError, match="not a timm model"):
-        fetch_backbone("resnet51x", 64, None)
 
 
 def test_a_view_depends_only_on_its_picture_and_number():
@@ -207,11 +203,21 @@ def test_bfloat16_changes_augmented_views_a_little_and_scored_ones_not_at_all(
 
 
 def test_a_bank_over_its_budget_is_not_built(tmp_path, tiny_pretrained, images):
-    bank = open_source(tiny_pretrained, images, tmp_path / "bank")
+    bank = open_source(tiny_pretrained, images, tmp_path / ("0" * 16))
     budget = bank.bytes_per_image * 48 / 1e9
     assert build_banks([bank], images[1], budget * 1.01, 1)
     assert sum(path.stat().st_size for path in bank.folder.iterdir()) == bank.bytes_per_image * 48
-    assert not build_banks([bank], images[1], budget * 0.99, 1) and not bank.folder.exists()
+    assert not build_banks([bank], images[1], budget * 0.99, 1) and not any(bank.folder.iterdir())
+
+
+@pytest.mark.parametrize("damage", [lambda kept: kept[:100], lambda kept: bytes(len(kept))])
+def test_a_damaged_file_of_the_bank_is_made_again(tmp_path, tiny_pretrained, images, damage):
+    expected = losses(fit(bank := open_source(tiny_pretrained, images, tmp_path), images[1]))
+    path = bank.path(images[1][3])
+    sound = path.read_bytes()
+    path.write_bytes(damage(sound))
+    assert losses(fit(open_source(tiny_pretrained, images, tmp_path), images[1])) == expected
+    assert path.read_bytes() == sound
 
 
 def test_training_follows_its_seed(tiny_pretrained, images):

@@ -1,48 +1,42 @@
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
-from dentflow.studies.vectors import fusion_table
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 from support import folds_from
 
+from dentflow.arms.features import Features, NetworkOutput
 from dentflow.arms.permutation import permutation_aucs, permutation_p, permuted_labels
-from dentflow.cnn.backbone import fetch_backbone
 from dentflow.cnn.described import Described
 from dentflow.cnn.network import Network
+from dentflow.cnn.pretrained import fetch_backbone
 from dentflow.cnn.score import describe_images
-from dentflow.cnn.settings import Augmentation, Training
+from dentflow.cnn.settings import Augmentation, Pretrained, Training
 from dentflow.cnn.sources import Bank
 from dentflow.cnn.train import Examples, train_network
+from dentflow.common.methods import Run
 from dentflow.config.cohorts import Radiomics
 from dentflow.images.store import PixelStore, content_key
 from dentflow.phantoms.teeth import SENSORS, draw_tooth, expose
-from dentflow.radiomics.gradcam_masks import CLASSES, cam_mask, mask_features
+from dentflow.radiomics.gradcam_masks import cam_mask, mask_features
 from dentflow.radiomics.recipe import make_recipe
-from dentflow.studies.fusion import FusionFitter
-from dentflow.studies.fusion.study import Masks
+from dentflow.studies.fusion.jobs import MASK_CLASSES
+from dentflow.studies.fusion.study import Fusion, Masks
 
-MASKS, RECIPE = Masks().model_dump(), make_recipe(Radiomics(), {}, CLASSES)
+MASKS, RECIPE = Masks().model_dump(), make_recipe(Radiomics(), {}, MASK_CLASSES)
 GRIDS = {
     "xgboost": {"trees": [15], "depth": [2, 4], "learning_rate": [0.3], "min_child_weight": [1]}
 }
-FITTER = FusionFitter(
-    ["fusion", "embedding", "radiomics"],
-    ["kbest"],
-    list(GRIDS.items()),
-    20,
-    0.95,
-    False,
-    False,
-    True,
-    None,
-    0,
-)
+
+
+def fusion_arms(reductions=("kbest",), tta=False):
+    settings = {"classifiers": ["xgboost"], "grids": GRIDS, "k_best": 20, "tta": tta}
+    study = Fusion(kind="fusion", cohort="c", models=["m"], reductions=reductions, **settings)
+    return study.arms(Run("internal", "m", "0", 0), None)
 
 
 def cohort(folder, findings, size, teeth=1):
@@ -65,7 +59,9 @@ def trained(network, store, fold, epochs):
     train, validation = (
         Examples(list(p["key"]), list(p["label"])) for p in (fold.train, fold.validation)
     )
-    train_network(source, fold.classes, train, validation, Training(finetune_epochs=epochs), 0)
+    train_network(
+        source, fold.target.classes, train, validation, Training(finetune_epochs=epochs), 0
+    )
     return source
 
 
@@ -78,15 +74,15 @@ def test_with_one_random_label_a_patient_every_arm_scores_at_chance(tmp_path, ti
             Network.pretrained(tiny_pretrained, "last_block", torch.device("cpu")), store, fold, 2
         )
         described = describe_images(source, list(table["key"]))
-        maps = zip(images, described.target_maps(True), strict=True)
-        members = {
-            "m": (
-                described,
-                pd.DataFrame([mask_features(*own, MASKS, RECIPE) for own in maps], table.index),
-            )
-        }
-        parts += [fit.predictions(fold.classes) for fit in FITTER.fit_arms(members, fold)]
-        parts += FITTER.cnn_predictions(members, fold)
+        maps = zip(images, described.maps[:, 1], strict=True)
+        radiomics = pd.DataFrame(
+            [mask_features(*case, MASKS, RECIPE) for case in maps], table.index
+        )
+        features = Features(networks={"m": NetworkOutput(described, radiomics)})
+        parts += [
+            arm.predict(arm.fit(features, fold), features, fold.test.index).assign(arm=arm.name)
+            for arm in fusion_arms()
+        ]
     aucs = {
         arm: roc_auc_score(table.loc[rows["sample_id"], "label"], rows["p_yes"])
         for arm, rows in pd.concat(parts).groupby("arm")
@@ -101,13 +97,13 @@ def test_masks_find_a_known_lesion_far_more_than_chance(tmp_path):
     table["label"] = [0, 1] * 150
     fold = folds_from(table, 4, validation=True)[0]
     network = Network(
-        *fetch_backbone("resnet18.a1_in1k", 224, None), "last_block", torch.device("cpu")
+        *fetch_backbone(Pretrained("resnet18.a1_in1k", 224)), "last_block", torch.device("cpu")
     )
     tested = table.index.get_indexer(fold.test.index)
     tested = tested[tested % 2 == 1]
-    maps = describe_images(
-        trained(network, store, fold, 0), list(table["key"].iloc[tested])
-    ).target_maps(True)
+    maps = describe_images(trained(network, store, fold, 0), list(table["key"].iloc[tested])).maps[
+        :, 1
+    ]
     masks = [cam_mask(heat, (80, 60), MASKS)[0] for heat in maps]
     covered = np.mean([mask[lesions[row]].mean() for mask, row in zip(masks, tested, strict=True)])
     assert covered > 3 * np.mean(masks)
@@ -122,7 +118,8 @@ def random_members(table, signal=0.0):
     radiomics = pd.DataFrame(random.normal(size=(len(table), 5)), table.index).add_prefix(
         "original_"
     )
-    return {"m": (described, radiomics.mask(random.random(radiomics.shape) < 0.2))}
+    radiomics = radiomics.mask(random.random(radiomics.shape) < 0.2)
+    return Features(networks={"m": NetworkOutput(described, radiomics)})
 
 
 def random_table(rows=120):
@@ -132,22 +129,18 @@ def random_table(rows=120):
 
 def test_test_cases_reach_neither_imputer_nor_reduction_nor_grid_search():
     table = random_table()
-    fold, fitter = (
-        folds_from(table, 3, validation=True)[0],
-        replace(FITTER, reductions=["kbest", "pca", "none"], tta=True),
-    )
+    fold = folds_from(table, 3, validation=True)[0]
+    arms = [arm for arm in fusion_arms(["kbest", "pca", "none"], tta=True) if arm.name != "cnn"]
     clean, spoilt = random_members(table, 0.3), random_members(table, 0.3)
-    described, radiomics = spoilt["m"]
+    described, radiomics = vars(spoilt.networks["m"]).values()
     tested = table.index.isin(fold.test.index)
     described.embeddings[tested] = described.averaged_embeddings[tested] = 1e6
     radiomics[tested] = -1e6
-    fits = list(zip(fitter.fit_arms(clean, fold), fitter.fit_arms(spoilt, fold), strict=True))
-    assert len(fits) == 15
-    for first, second in fits:
+    assert len(arms) == 15
+    for arm in arms:
+        first, second = arm.fit(clean, fold), arm.fit(spoilt, fold)
         assert (first.tuned, first.calibration) == (second.tuned, second.calibration)
-        assert np.array_equal(
-            first.classifier.logits(first.test), second.classifier.logits(first.test)
-        )
+        assert np.array_equal(*(arm.logits(fit, clean, fold.test.index) for fit in (first, second)))
 
 
 @pytest.mark.parametrize(
@@ -177,7 +170,7 @@ def test_permutations_exchange_whole_label_vectors(sizes, seed):
 def test_the_permutation_test_finds_a_signal_and_only_that():
     table, p = random_table(), {}
     for signal in (0, 0.5):
-        values = fusion_table(random_members(table, signal), False, False)
+        values = random_members(table, signal).table()
         folds = [(fold, values) for fold in folds_from(table, 3)]
         p[signal] = permutation_p(pd.DataFrame(permutation_aucs(folds, table, range(40), 0)))
     assert p[0] > 0.05 and p[0.5] == 1 / 40

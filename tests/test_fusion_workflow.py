@@ -1,10 +1,11 @@
-"""The real workflow with two backbones and four classes."""
+"""A whole fusion study, with two backbones and four classes."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from browser import view
-from support import TINY_MODEL, TINY_SIZE, Project, assert_same_probabilities
+from project import Project
+from support import TINY_MODEL, TINY_SIZE, assert_same_probabilities
 
 from dentflow.commands.predict import predict
 from dentflow.common.files import content_hash, read_json
@@ -36,7 +37,7 @@ def project(tmp_path_factory, tiny_weights):
     project = Project(
         folder, {"cohorts": {"c": {"manifest": "data/manifest.csv"}}, "studies": {"s": study}}
     )
-    assert project.run()["train"] == 7
+    assert project.run_here()["train"] == 7
     return project
 
 
@@ -64,15 +65,16 @@ def test_no_test_or_holdout_patient_is_in_what_a_fit_is_given(project):
         project.table("cohorts/c/samples")[["sample_id", "group"]]
     )
     held = set(splits.query("protocol == 'holdout' and role == 'test'")["group"])
-    paths = list((project.output / "s" / "plan").glob("*/*/fit.json"))
-    assert len(paths) == 4 and held
-    for path in paths:
-        fit, (protocol, fold) = read_json(path), path.parts[-3:-1]
-        tested = splits[
-            (splits["protocol"] == protocol) & (splits["fold"] == fold) & (splits["role"] == "test")
-        ]
-        assert not {*fit["train"]["group"], *fit["validation"]["group"]} & {*tested["group"], *held}
-        assert "label" not in read_json(path.with_name("test.json"))
+    fits = project.jobs("classify_fusion")
+    assert len({(job.run.protocol, job.run.fold) for job in fits.values()}) == 4 and held
+    for job in fits.values():
+        tested = splits.query("protocol == @job.run.protocol and fold == @job.run.fold")
+        tested = tested[tested["role"] == "test"]
+        train, validation, test = (
+            read_json(project.output / f.path) for f in vars(job.cases).values()
+        )
+        assert not {*train["group"], *validation["group"]} & {*tested["group"], *held}
+        assert "label" not in test and set(test["sample_id"]) == set(tested["sample_id"])
 
 
 def test_the_report_answers_its_question_first(project):
@@ -96,7 +98,7 @@ def test_a_folds_model_gives_the_workflows_predictions(project, tmp_path, model)
 
 def test_a_new_grid_trains_no_network(project):
     project.config["studies"]["s"]["grids"]["xgboost"]["depth"] = [3]
-    jobs = project.rerun()
+    jobs = project.run_here()
     assert (
         jobs["classify_fusion"] == 10
         and jobs["train"] == jobs["embed"] == jobs["mask_features"] == 0
@@ -105,14 +107,17 @@ def test_a_new_grid_trains_no_network(project):
 
 def test_flipped_test_labels_leave_masks_features_and_probabilities_the_same(project):
     held = project.table("s/splits").query("protocol == 'holdout' and role == 'test'")["sample_id"]
-    folder = project.output / "s" / "networks" / "a" / "holdout" / "0" / "seed-0"
+    title = "s: a, holdout fold 0, seed 0"
+    trained, embedded, masked = (
+        project.folder_of(rule, title) for rule in ("train", "embed", "mask_features")
+    )
 
     def state():
         rows = project.table("s/predictions").query("protocol == 'holdout'")
         return (
             rows,
-            np.load(folder / "embedded.npz")["maps"],
-            pd.read_parquet(folder / "radiomics.parquet"),
+            np.load(embedded / "described.npz")["maps"],
+            pd.read_parquet(masked / "radiomics.parquet"),
         )
 
     def flip(table):
@@ -120,13 +125,13 @@ def test_flipped_test_labels_leave_masks_features_and_probabilities_the_same(pro
         table.loc[chosen, "label"] = np.roll(table.loc[chosen, "label"], 1)
         return table
 
-    (rows, maps, features), weights = state(), content_hash(folder / "weights.safetensors")
+    (rows, maps, features), weights = state(), content_hash(trained / "weights.safetensors")
     project.edit("data/manifest.csv", flip)
-    (folder / "weights.safetensors").unlink()  # so that all of it is really computed again
-    jobs = project.rerun()
+    (trained / "weights.safetensors").unlink()  # so that all of it is really computed again
+    jobs = project.run_here()
     assert jobs["train"] == jobs["embed"] == jobs["mask_features"] == 1
     new_rows, new_maps, new_features = state()
-    assert content_hash(folder / "weights.safetensors") == weights and np.array_equal(
+    assert content_hash(trained / "weights.safetensors") == weights and np.array_equal(
         maps, new_maps
     )
     pd.testing.assert_frame_equal(features, new_features)

@@ -5,14 +5,15 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 from support import folds_from
 
+from dentflow.arms.features import Features
 from dentflow.arms.leaky import leaky_predictions
+from dentflow.arms.selected import SelectedClassifier
 from dentflow.evaluation.decision import standardised_net_benefit
 from dentflow.evaluation.table_one import table_one
 from dentflow.selection.nested import select_in_fold
-from dentflow.studies.signature import SignatureFitter
 from dentflow.studies.signature.study import Selection
 
-FITTER = SignatureFitter("random_forest", {"trees": [25], "depth": [None]}, True, None, 0)
+ARM = SelectedClassifier(learner="random_forest", grid={"trees": [25], "depth": [None]})
 # A low bar, so that selection picks features even from noise.
 SETTINGS = Selection(bootstraps=20, inner_folds=2, min_frequency=0.2).model_dump()
 
@@ -27,7 +28,7 @@ def noise(seed):
 
 def fit(features, fold):
     selection = select_in_fold(features, fold.train, None, SETTINGS, 0)
-    return FITTER.fit_arms(features, features[[]], fold, selection)[0]
+    return ARM.fit(Features(features, selection=selection), fold)
 
 
 def test_on_pure_noise_the_honest_auc_is_chance_and_the_leaky_one_is_not():
@@ -35,7 +36,8 @@ def test_on_pure_noise_the_honest_auc_is_chance_and_the_leaky_one_is_not():
     for seed in range(8):
         features, patients = noise(seed)
         rows = pd.concat(
-            fit(features, fold).predictions(["no", "yes"]) for fold in folds_from(patients, 3)
+            ARM.predict(fit(features, fold), Features(features), fold.test.index)
+            for fold in folds_from(patients, 3)
         )
         honest.append(roc_auc_score(patients.loc[rows["sample_id"], "label"], rows["p_yes"]))
         rows = leaky_predictions(
@@ -43,7 +45,7 @@ def test_on_pure_noise_the_honest_auc_is_chance_and_the_leaky_one_is_not():
             patients,
             ["no", "yes"],
             SETTINGS | {"min_frequency": 0.5, "bootstraps": 10},
-            FITTER,
+            ARM,
             5,
         )
         leaky.append(roc_auc_score(rows["label"], rows["p_yes"]))

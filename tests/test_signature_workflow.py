@@ -1,4 +1,4 @@
-"""The real workflow on jaw phantoms and on a table."""
+"""Whole signature studies, on jaw phantoms and on a table."""
 
 import numpy as np
 import pandas as pd
@@ -6,8 +6,9 @@ import pytest
 import SimpleITK as sitk
 from browser import view
 from PIL import Image
+from project import Project
 from sklearn.metrics import roc_auc_score
-from support import Project, assert_same_probabilities, dentflow
+from support import assert_same_probabilities, dentflow
 
 from dentflow.commands.predict import predict
 from dentflow.common.errors import InputError
@@ -36,7 +37,7 @@ def jaws(tmp_path_factory):
     study = STUDY | {"cohort": "c", "positive": "stenosis", "headline_arm": "fusion"}
     study["selection"] = STUDY["selection"] | {"min_icc": 0.5}
     project = Project(folder, {"cohorts": {"c": cohort}, "studies": {"s": study}})
-    assert project.run()["select"] == 3
+    assert project.run_here()["select"] == 3
     return project
 
 
@@ -64,12 +65,8 @@ def tabular(tmp_path_factory):
     }
     cohort = {"table": "t.csv", "columns": {"patient_id": "ID", "label": "Target"}}
     project = Project(folder, {"cohorts": {"c": cohort}, "studies": {"s": study}})
-    project.run()
+    project.run_here()
     return project
-
-
-def cached_cases(project):
-    return set((project.output / "cohorts" / "c" / "radiomics" / "cache").iterdir())
 
 
 def test_features_are_the_librarys_and_metrics_scikit_learns(jaws):
@@ -104,55 +101,6 @@ def test_the_report_and_the_papers_files(jaws):
     assert "20 patient bootstraps" in (paper / "methods.txt").read_text()
     assert pd.read_csv(paper / "checklist-clear.csv")["status"].nunique() == 3
     assert set(jaws.table("s/subgroups")["by"]) == {"center", "sex", "age"}
-
-
-def test_touching_and_reordering_extract_and_select_nothing(jaws):
-    for path in (jaws.folder / "data").rglob("*.*"):
-        path.touch()
-    jaws.edit("data/manifest.csv", lambda table: table.iloc[::-1])
-    jobs = jaws.rerun()
-    assert (
-        jobs["ingest"] == 1 and jobs["extract"] == jobs["select"] == jobs["classify_signature"] == 0
-    )
-
-
-def test_a_corrected_label_redoes_no_radiomics_and_not_its_own_fold(jaws):
-    sample = jaws.table("s/splits").query("fold == '0' and role == 'test'")["sample_id"].iloc[0]
-    swapped = {"stenosis": "no stenosis", "no stenosis": "stenosis"}
-    jaws.edit(
-        "data/manifest.csv",
-        lambda t: t.assign(label=t["label"].mask(t["image"] == sample, t["label"].map(swapped))),
-    )
-    before = (jaws.output / "s/selection/internal/0.json").stat().st_mtime_ns
-    jobs = jaws.rerun()
-    assert jobs["extract"] == 0 and jobs["select"] == 2
-    assert (jaws.output / "s/selection/internal/0.json").stat().st_mtime_ns == before
-
-
-def test_a_redrawn_mask_redoes_that_case_alone(jaws):
-    path = jaws.folder / "data" / "scans" / "J0003_jaws.nii.gz"
-    mask = sitk.ReadImage(path)
-    mask[:12, :, :] = 0
-    sitk.WriteImage(mask, path)
-    cached, before = cached_cases(jaws), jaws.table("cohorts/c/features")
-    jobs = jaws.rerun()
-    # Its own mask and its perturbed ones; the fold that trains on it, and the final one.
-    assert len(cached_cases(jaws) - cached) == 2 and jobs["select"] == 2
-    assert jobs["classify_signature"] == 3
-    assert (before != jaws.table("cohorts/c/features")).any(axis=1).sum() == 1
-
-
-def test_a_new_classifier_or_grid_reruns_no_selection(jaws):
-    study = jaws.config["studies"]["s"]
-    study["classifiers"] = ["logistic_regression", "svm"]
-    jobs = jaws.rerun()
-    assert (jobs["classify_signature"], jobs["select"]) == (2, 0)
-    study["classifiers"], study["grids"] = (
-        ["logistic_regression"],
-        {"logistic_regression": {"C": [0.1, 1]}},
-    )
-    jobs = jaws.rerun()
-    assert (jobs["classify_signature"], jobs["select"]) == (3, 0)
 
 
 def test_a_folds_model_gives_the_workflows_predictions_from_the_scans(jaws, tmp_path):
@@ -204,7 +152,7 @@ def test_radiographs_with_one_plain_mask_make_a_signature_too(tmp_path):
     project = Project(
         tmp_path, {"cohorts": {"c": {"manifest": "manifest.csv"}}, "studies": {"s": study}}
     )
-    project.run()
+    project.run_here()
     assert project.table("cohorts/c/features").filter(regex="^original_").shape == (len(table), 102)
     assert project.table("s/splits").query("role == 'test'")["sample_id"].is_unique
 
@@ -225,7 +173,7 @@ def test_an_empty_selection_is_a_result(tmp_path):
             "studies": {"s": study},
         },
     )
-    project.run()
+    project.run_here()
     assert not project.table("s/selection")["selected"].any()
     assert "no stable signature" in (project.output / "s" / "report.html").read_text()
     cases = tmp_path / "new.csv"

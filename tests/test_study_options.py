@@ -1,10 +1,11 @@
-"""The real workflow with the options that the other studies leave at their defaults."""
+"""Whole studies with the options that the other studies leave at their defaults."""
 
 import pandas as pd
 import pytest
 from browser import view
+from project import Project
 from sklearn.metrics import roc_auc_score
-from support import TINY_MODEL, TINY_SIZE, Project, assert_same_probabilities
+from support import TINY_MODEL, TINY_SIZE, assert_same_probabilities
 
 from dentflow.commands.predict import predict
 from dentflow.phantoms.teeth import write_tooth_cohort
@@ -45,7 +46,7 @@ def project(tmp_path_factory, tiny_weights):
     project = Project(
         folder, {"cohorts": {"c": {"manifest": "data/manifest.csv"}}, "studies": studies}
     )
-    project.run()
+    project.run_here()
     return project
 
 

@@ -18,7 +18,8 @@ from dentflow.phantoms.teeth import write_tooth_cohort
 TESTS = Path(__file__).resolve().parent.parent / "tests"
 sys.path.insert(0, str(TESTS))
 
-from support import TINY_MODEL, TINY_SIZE, Project, random_weights  # noqa: E402
+from project import Project  # noqa: E402
+from support import TINY_MODEL, TINY_SIZE, random_weights  # noqa: E402
 
 if __name__ == "__main__":
     work = Path(tempfile.mkdtemp())
@@ -32,7 +33,7 @@ if __name__ == "__main__":
         "image_size": TINY_SIZE,
         "training": {"finetune_epochs": 1},
     }
-    own = {
+    kinds = {
         "benchmark": networks,
         "fusion": networks
         | {
@@ -55,12 +56,12 @@ if __name__ == "__main__":
         "regions": {"maxilla": 1, "mandible": 2},
         "clinical": ["age", "smoker"],
     }
-    studies = {kind: settings | {"kind": kind, "folds": 2} for kind, settings in own.items()}
+    studies = {kind: settings | {"kind": kind, "folds": 2} for kind, settings in kinds.items()}
     project = Project(
         work / "run",
         {"cohorts": {"teeth": {"phantoms": {"patients": 60}}, "jaws": jaws}, "studies": studies},
     )
-    project.run()
+    project.run_here()
     for kind in studies:
         folder = TESTS / "data" / "models" / f"format-{FORMAT_VERSION}" / kind
         shutil.copytree(project.output / kind / "model", folder / "model")

@@ -79,9 +79,9 @@ class Arm(ABC, Generic[Learned]):
         network = next(iter(features.networks.values()))
         return network.described.embeddings[network.rows_of(cases)]
 
-    def record(self, fit: Learned) -> dict[str, Any]:
-        """Its row of the `tuning` table."""
-        return {"arm": self.name, "variant": self.variant, **asdict(fit.calibration)}
+    def tuning(self, fit: Learned) -> list[dict[str, Any]]:
+        """Its rows of the `tuning` table."""
+        return []
 
     def save(self, fit: Learned, folder: Path, saved: SavedModel) -> None:
         target, calibration = fit.target, asdict(fit.calibration)

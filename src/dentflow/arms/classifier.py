@@ -1,7 +1,7 @@
 """What the arms share that fit a classifier to a table."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -55,11 +55,14 @@ class ClassifierArm(Arm[ClassifierFit]):
             return super().coordinates(fit, features, cases)
         return fit.classifier.preparation(self.inputs(fit, features, cases))
 
-    def record(self, fit: ClassifierFit) -> dict[str, Any]:
-        return super().record(fit) | {
+    def tuning(self, fit: ClassifierFit) -> list[dict[str, Any]]:
+        row = {
+            "arm": self.name,
+            "variant": self.variant,
             "inputs": len(fit.classifier.preparation.names),
             "chosen": ", ".join(f"{name} {value}" for name, value in fit.tuned.items()),
         }
+        return [row | asdict(fit.calibration)]
 
     def save(self, fit: ClassifierFit, folder: Path, saved: SavedModel) -> None:
         fit.classifier.save(folder / CLASSIFIER_FILE)

@@ -35,7 +35,7 @@ def fit_fold(
         for arm, fit in zip(arms, fits, strict=True)
     )
     write_table(predictions.assign(**names), folder / "predictions.parquet")
-    records = [names | arm.record(fit) for arm, fit in zip(arms, fits, strict=True)]
+    records = [names | row for arm, fit in zip(arms, fits, strict=True) for row in arm.tuning(fit)]
     write_json(folder / "tuning.json", records)
 
     lead, fit = arms[0], fits[0]

@@ -15,6 +15,7 @@ from dentflow.common.files import read_cached_json
 from dentflow.common.paths import DAG_REPORT, INDEX, LOGS, STUDY_REPORT
 from dentflow.pipeline.config import Config
 from dentflow.pipeline.load import load_config
+from dentflow.pipeline.reasons import DRY_RUN_HEADING
 from dentflow.pipeline.store import StoredPlan, plan_path
 
 DRY_RUN = {"-n", "--dry-run", "--dryrun"}
@@ -27,17 +28,22 @@ def run_workflow(config_file: Path, options: Sequence[str] = ()) -> Config:
     """Run all studies. A failure raises an error that names its cause."""
     config, command = load_config(config_file), _command(config_file, options)
     if DRY_RUN & set(options):
-        quiet = [] if {"-q", "--quiet"} & set(options) else ["--quiet", "all"]
-        if subprocess.call([*command, *quiet]):
-            raise InputError("the dry run failed")
+        said = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+        plan = re.search(rf"^{DRY_RUN_HEADING}(\n  .*)*", said.stdout, re.MULTILINE)
+        if said.returncode or not plan:
+            raise InputError(f"the dry run failed\n{_last_lines(said.stdout)}")
+        print(plan[0])
         return config
     log = config.output / LOGS / f"snakemake-{datetime.now():%Y-%m-%dT%H%M%S.%f}.log"
     if _follow(command, log):
         text = log.read_text(encoding="utf-8", errors="replace")
         cause = text.partition(FAILURE_HEADING)[2].partition("\nWorkflowError")[0].strip()
-        tail = "\n".join(text.splitlines()[-_LAST_LINES:])
-        raise InputError(f"{cause or tail}\nSnakemake's log: {log}")
+        raise InputError(f"{cause or _last_lines(text)}\nSnakemake's log: {log}")
     return config
+
+
+def _last_lines(text: str) -> str:
+    return "\n".join(text.splitlines()[-_LAST_LINES:])
 
 
 def headlines(config: Config, config_file: Path) -> str:

@@ -13,6 +13,7 @@ from dentflow.jobs.encoding import TYPE
 from dentflow.jobs.plan import Plan, Step
 from dentflow.pipeline.store import StoredPlan, description, plan_path
 
+DRY_RUN_HEADING = "dentflow's plan:"
 _NEW, _FOLLOWS = "they have not run before", "their inputs change"
 _CASE_COLUMNS = {
     "label": "label",
@@ -25,9 +26,9 @@ _CASE_COLUMNS = {
 _REASONS_SHOWN = 3
 
 
-def explain_plan(plan: Plan, due: dict[Path, Step], config_file: Path, cores: int) -> str:
+def explain_plan(plan: Plan, due: dict[Path, Step], config_file: Path, cores: int) -> list[str]:
     if not due:
-        return "Nothing will run: all results are up to date."
+        return ["Nothing will run: all results are up to date."]
     earlier = StoredPlan.load(plan_path(plan.root, config_file)).last_finished(plan.root)
     lines, alike = [], defaultdict(list)
     for step in due.values():
@@ -43,7 +44,7 @@ def explain_plan(plan: Plan, due: dict[Path, Step], config_file: Path, cores: in
     summary = (
         f"{len(due)} of {len(plan.steps)} jobs will run, in about {duration} on {cores} cores:"
     )
-    return "\n  ".join([summary, *lines])
+    return [summary, *lines]
 
 
 def reason_for(plan: Plan, step: Step, due: dict[Path, Step], earlier: str | None) -> str:

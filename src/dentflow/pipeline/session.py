@@ -20,7 +20,7 @@ from dentflow.jobs.plan import Step
 from dentflow.pipeline.config import Config
 from dentflow.pipeline.lock import lock_output
 from dentflow.pipeline.project import Project
-from dentflow.pipeline.reasons import explain_plan
+from dentflow.pipeline.reasons import DRY_RUN_HEADING, explain_plan
 from dentflow.pipeline.store import describe_jobs, store_plan, waits_for
 from dentflow.pipeline.upgrade import open_published
 
@@ -41,7 +41,9 @@ class Session:
 
     def targets(self, checkpoints: Any) -> list[str]:
         self._complete_plan(checkpoints)
-        return [str(step.record.path) for step in self._in_graph.values()]
+        records = [str(step.record.path) for step in self._in_graph.values()]
+        # A target without any input would count as a job to run.
+        return records or [str(next(reversed(self._project.plan.steps)) / DESCRIPTION)]
 
     def waits_for(self, folder: Path) -> list[str]:
         if self.workflow.remote_exec:  # a cluster job's own Snakemake makes no plan
@@ -90,7 +92,7 @@ class Session:
                 checkpoints.ingest.get(key=step.folder.name)
         elif sum(step.job.size for step in unread) > _GIGABYTES_READ_IN_A_DRY_RUN:
             self._is_planned = True
-            print(_UNREAD, flush=True)
+            print(f"{DRY_RUN_HEADING}\n  {_UNREAD}", flush=True)
             return
         with ending_plainly():
             if not self._executes:
@@ -103,7 +105,8 @@ class Session:
             self._find_due(project)
         self._is_planned = True
         if self.workflow.dryrun:
-            print(explain_plan(project.plan, self.due, self.config_file, self._cores), flush=True)
+            lines = explain_plan(project.plan, self.due, self.config_file, self._cores)
+            print("\n  ".join([DRY_RUN_HEADING, *lines]), flush=True)
 
     def _find_due(self, project: Project) -> None:
         settings, steps = self.workflow.dag_settings, project.plan.steps

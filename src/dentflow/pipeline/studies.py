@@ -10,10 +10,20 @@ from dentflow import __version__
 from dentflow.common.bundle import ROOT
 from dentflow.common.paths import STUDY_REPORT, assignments_path
 from dentflow.evaluation.tables import EVALUATION_TABLES
-from dentflow.jobs import results as jobs
 from dentflow.jobs.cohorts import CheckSplits, Ingest, Split
 from dentflow.jobs.job import File
 from dentflow.jobs.plan import CohortPlan, Step
+from dentflow.jobs.results import (
+    Collect,
+    CollectPredictions,
+    Evaluate,
+    Package,
+    Probe,
+    Provenance,
+    RecordLooks,
+    Report,
+    Shortcuts,
+)
 from dentflow.pipeline.config import Config
 from dentflow.pipeline.design import study_looks
 from dentflow.splits.assignments import Assignments
@@ -49,7 +59,7 @@ class StudyPlan:
         """Return the study's summary. `together` names the looks of all studies in the plan."""
         self._plan_tables()
         tables = self.tables | self._cohort_tables()
-        looks = jobs.RecordLooks(
+        looks = RecordLooks(
             title=self.name,
             looks=self.plan.store(list(map(asdict, self.looks))),
             planned_together=together,
@@ -74,7 +84,7 @@ class StudyPlan:
         self._plan_model(results)
         checklists = [ROOT / "resources" / f"{name}.yaml" for name in self.study.checklists]
         files = [File.by_content(ROOT, path) for path in checklists]
-        report = self.plan.add(jobs.Report(**results, checklists=files))
+        report = self.plan.add(Report(**results, checklists=files))
         for name in (STUDY_REPORT, "paper"):
             self.fits.publish(Path(name), report.output(name))
         return report.output("summary.json")
@@ -107,9 +117,9 @@ class StudyPlan:
     def _plan_tables(self) -> None:
         study, add = self.study, self.plan.add
         for table, parts in self.fits.parts.items():
-            collect = jobs.Collect(title=self.fits.title(table), table=table, parts=parts)
+            collect = Collect(title=self.fits.title(table), table=table, parts=parts)
             self._add_table(table, add(collect).output(f"{table}.parquet"))
-        collected = jobs.CollectPredictions(
+        collected = CollectPredictions(
             title=self.name,
             parts=self._predictions(*study.protocols),
             samples=self.cohort.samples_file,
@@ -129,19 +139,15 @@ class StudyPlan:
         }
         lead = study.headlines[0]
         evaluate = add(
-            jobs.Evaluate(
-                **intervals, predictions=predictions, lead=lead, comparisons=study.comparisons
-            )
+            Evaluate(**intervals, predictions=predictions, lead=lead, comparisons=study.comparisons)
         )
         for table in EVALUATION_TABLES:
             self._add_table(table, evaluate.output(f"{table}.parquet"))
-        shortcuts = add(jobs.Shortcuts(**intervals, splits=self.tables["splits"]))
+        shortcuts = add(Shortcuts(**intervals, splits=self.tables["splits"]))
         self._add_table("shortcuts", shortcuts.output("shortcuts.parquet"))
         if study.leakage_probe:
             leaky, method = self.fits.leaky or (self._predictions(PROBE), lead)
-            probe = add(
-                jobs.Probe(**intervals, predictions=predictions, leaky=leaky, method=method)
-            )
+            probe = add(Probe(**intervals, predictions=predictions, leaky=leaky, method=method))
             self._add_table("leakage_probe", probe.output("leakage_probe.parquet"))
 
     def _cohort_tables(self) -> dict[str, File]:
@@ -152,7 +158,7 @@ class StudyPlan:
         final = [step.record for run, (_, step) in self.fits.fits.items() if run.protocol == FINAL]
         steps = self.plan.ancestry([*tables.values(), *final])
         wanted: Any = {"seed": True, "studies": {self.name}, "cohorts": {self.study.cohort}}
-        job = jobs.Provenance(
+        job = Provenance(
             title=self.name,
             version=__version__,
             config=self.config.model_dump(mode="json", include=wanted),
@@ -165,7 +171,7 @@ class StudyPlan:
 
     def _plan_model(self, results: dict[str, Any]) -> None:
         ((fit, step),) = (each for run, each in self.fits.fits.items() if run.protocol == FINAL)
-        job = jobs.Package(**results, final=step.record, weights=fit.weights, cases=fit.cases)
+        job = Package(**results, final=step.record, weights=fit.weights, cases=fit.cases)
         self.fits.publish(Path("model"), self.plan.add(job).output("model"))
 
 
