@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 FLOORS ?= .venv/floors
 BIN := .venv/bin
-PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+PIP := $(BIN)/pip install --quiet --constraint constraints.txt $(PIP_OPTIONS)
 
 .PHONY: install demo test floors lint schema pins benchmarks
 
@@ -20,7 +20,7 @@ install: .venv/installed
 	touch $@
 
 demo: install
-	$(BIN)/snakemake all --cores $(CORES) --quiet rules
+	$(BIN)/dentflow run config/demo.yaml --cores $(CORES)
 
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile

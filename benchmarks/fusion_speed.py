@@ -25,7 +25,8 @@ from radiomics import featureextractor, setVerbosity
 from torchvision.transforms.v2 import functional
 
 from dentflow.cnn.network import Network
-from dentflow.radiomics.gradcam_masks import CLASSES, cam_mask
+from dentflow.radiomics.gradcam_masks import cam_mask
+from dentflow.studies.fusion.jobs import MASK_CLASSES
 from dentflow.studies.fusion.study import Masks
 
 MODEL, SIZE, SAMPLE = "efficientnet_b0.ra_in1k", 128, 120
@@ -46,7 +47,7 @@ def loop_seconds(weights, rows, threads):
     cam = GradCAM(torch.nn.Sequential(model, network.head).eval(), [model.bn2])
     extractor = featureextractor.RadiomicsFeatureExtractor(binCount=32, additionalInfo=False)
     extractor.disableAllFeatures()
-    extractor.enableFeaturesByName(**{name: [] for name in CLASSES})
+    extractor.enableFeaturesByName(**{name: [] for name in MASK_CLASSES})
     started = time.perf_counter()
     for path, role in rows:
         pixels = np.array(Image.open(path).convert("L"))
@@ -93,7 +94,7 @@ if __name__ == "__main__":
         options.work / "run", cohort, settings, [f"{f}/weights.safetensors" for f in folds]
     )
     shutil.rmtree(study / "cache")
-    (study / "networks" / MODEL / "bank.json").unlink()
+    shutil.rmtree(study.parent / "_jobs" / "bank")
     study, ours = run_study(
         options.work / "run", cohort, settings, [f"{f}/radiomics.parquet" for f in folds]
     )

@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 ROOT = Path(__file__).resolve().parent.parent
 CORES = len(os.sched_getaffinity(0))
-INGESTED = ["cohorts/data/ingested.json"]
+INGESTED = ["cohorts/data/samples.parquet"]
 
 
 def arguments(description: str | None, **options: object) -> argparse.Namespace:
@@ -65,8 +65,10 @@ def megabytes(path: Path) -> float:
 
 def job_costs(study: Path) -> pd.DataFrame:
     """Each rule's jobs, total seconds, peak memory, and the size of its outputs."""
-    jobs = pd.DataFrame(json.loads(p.read_text()) for p in study.parent.glob("logs/**/*.json"))
-    jobs["mb"] = [sum(megabytes(study.parent / path) for path in own) for own in jobs["outputs"]]
+    jobs = pd.DataFrame(
+        json.loads(path.read_text()) | {"rule": path.parts[-3], "mb": megabytes(path.parent)}
+        for path in study.parent.glob("_jobs/*/*/record.json")
+    )
     costs = {
         "jobs": ("seconds", "size"),
         "seconds": ("seconds", "sum"),

@@ -15,8 +15,9 @@ from PIL import Image
 
 from dentflow.arms.saved import SavedModel
 from dentflow.classifiers.learners import LEARNERS, Cases, fit_candidates
-from dentflow.cnn.backbone import fetch_backbone
 from dentflow.cnn.network import Network
+from dentflow.cnn.pretrained import fetch_backbone
+from dentflow.cnn.settings import Pretrained
 from dentflow.commands.predict import predict
 from dentflow.common.files import write_json
 from dentflow.evaluation.bootstrap import PatientBootstrap
@@ -51,20 +52,21 @@ def bare_seconds(weights, count):
 def default_sized_model(folder):
     """DenseNet121 at 224 px. Its head is untrained, which changes no timing."""
     network = Network(
-        *fetch_backbone("densenet121.tv_in1k", 224, None), "last_block", torch.device("cpu")
+        *fetch_backbone(Pretrained("densenet121.tv_in1k", 224)), "last_block", torch.device("cpu")
     )
     network.new_head(list("abcd"))
     network.save(folder / "weights.safetensors")
     calibration = asdict(Calibration(1, [0] * 4))
-    SavedModel("benchmark", network.classes, calibration, {"m": "weights.safetensors"}).save(folder)
+    kinds = "benchmark", "backbone", "network", "multiclass"
+    SavedModel(*kinds, network.classes, [], calibration, {"m": "weights.safetensors"}).save(folder)
     return folder
 
 
 def start_up(options):
-    """Each script, run as far as its imports go."""
+    """Each script, run as far as its imports go, which each job on a cluster pays."""
     seconds = {}
     for script in sorted((ROOT / "workflow" / "scripts").glob("*.py")):
-        imports = script.read_text(encoding="utf-8").removesuffix("run_job(main)\n")
+        imports = script.read_text(encoding="utf-8")
         program = f"import gc, os\ngc.disable()\n{imports}os._exit(0)"
         seconds[script.stem] = cold("-c", program, program=sys.executable)
     show("Seconds until a job starts its work", pd.Series(seconds).sort_values().to_frame())

@@ -11,7 +11,9 @@ from sklearn.linear_model import LogisticRegressionCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from dentflow.arms.features import Features
 from dentflow.arms.leaky import leaky_predictions
+from dentflow.arms.selected import SelectedClassifier
 from dentflow.cohort.feature_columns import radiomic_columns
 from dentflow.evaluation.areas import auc
 from dentflow.evaluation.bootstrap import PatientBootstrap, percentile_interval
@@ -20,7 +22,6 @@ from dentflow.selection.nested import select_in_fold
 from dentflow.selection.stages import Resamples
 from dentflow.splits.balance import stratified_folds
 from dentflow.splits.fold import Fold
-from dentflow.studies.signature import SignatureFitter
 from dentflow.studies.signature.study import Selection
 from dentflow.targets.binary import Binary
 
@@ -94,7 +95,7 @@ def path(options):
 
 
 def noise(options):
-    fitter = SignatureFitter("random_forest", {"trees": [100], "depth": [None]}, True, None, 0)
+    arm = SelectedClassifier(learner="random_forest", grid={"trees": [100], "depth": [None]})
     settings, scores = Selection(bootstraps=100).model_dump(), []
     names = pd.Index([f"p{number}" for number in range(279)])
     patients = pd.DataFrame({"label": [1] * 168 + [0] * 111, "group": names, "key": names}, names)
@@ -107,15 +108,12 @@ def noise(options):
             [],
         )
         for name, test in patients.groupby(folds):
-            fold = Fold(TARGET.classes, patients[folds != name], patients[:0], test)
+            fold = Fold(TARGET, patients[folds != name], patients[:0], test)
             selection = select_in_fold(features, fold.train, None, settings, 0, CORES)
-            parts.append(
-                fitter.fit_arms(features, features[[]], fold, selection)[0].predictions(
-                    TARGET.classes
-                )
-            )
+            known = Features(features, selection=selection)
+            parts.append(arm.predict(arm.fit(known, fold), known, test.index))
         honest = pd.concat(parts).set_index("sample_id").loc[names, ["p_no", "p_yes"]]
-        leaky = leaky_predictions(features, patients, TARGET.classes, settings, fitter, 5, CORES)
+        leaky = leaky_predictions(features, patients, TARGET.classes, settings, arm, 5, CORES)
         scores.append(
             {
                 "honest": auc(patients["label"].to_numpy(), honest.to_numpy()),

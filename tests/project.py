@@ -49,6 +49,7 @@ class Project:
     root: Path = ROOT
     target: str = "all"
     config_name: str = "study.yaml"
+    python_path: list = field(default_factory=list)
     ran: set = field(default_factory=set)  # the last run's jobs, as (rule, title)
 
     @property
@@ -62,7 +63,8 @@ class Project:
         return path
 
     def command(self, *options):
-        command = ["env", f"PYTHONPATH={self.root / 'src'}", sys.executable, "-m", "snakemake"]
+        path = ":".join(map(str, [self.root / "src", *self.python_path]))
+        command = ["env", f"PYTHONPATH={path}", sys.executable, "-m", "snakemake"]
         command += [self.target, "-s", self.root / "Snakefile", "--configfile", self.write_config()]
         return command + list(options if "--profile" in options else ["--cores", "2", *options])
 

@@ -1,6 +1,7 @@
 """A small study through a real Slurm, in the conda environments. `.ci/cluster` runs this."""
 
 import subprocess
+import sys
 
 import pytest
 from project import Project
@@ -13,7 +14,7 @@ SLURM = [
 ]
 
 
-def test_only_networks_get_a_gpu_and_they_insist_on_it(tmp_path, tiny_weights):
+def test_only_networks_get_a_gpu_and_they_insist_on_it(tmp_path, tiny_weights, monkeypatch):
     study = {
         "kind": "fusion",  # it uses both environments
         "cohort": "teeth",
@@ -32,8 +33,19 @@ def test_only_networks_get_a_gpu_and_they_insist_on_it(tmp_path, tiny_weights):
         tmp_path / "study",
         {"cohorts": {"teeth": {"phantoms": {"patients": 40}}}, "studies": {"s": study}},
     )
+    # pip installs all else into the environments, and finds the torch that they pin in `lent`.
+    subprocess.run(
+        [sys.executable, ROOT / "tools" / "lend_torch.py", lent := tmp_path / "lent"], check=True
+    )
+    monkeypatch.setenv("PIP_COMPILE", "false")
+    project.python_path = [lent]
+    project.run("--sdm", "conda", "--conda-create-envs-only")
+    project.python_path = []
+    (timm,) = project.output.glob(".snakemake/conda/*/lib/python3.11/site-packages/timm")
+    (timm.parent / "lent.pth").write_text(str(lent))
+
     project.run(*SLURM, "--retries", "0", succeeds=False)
-    assert "sees no CUDA device" in (project.output / f"logs/s/{TINY_MODEL}/bank.log").read_text()
+    assert "sees no CUDA device" in project.log.rpartition("dentflow stopped:")[2]
 
     project.run(*SLURM, "--config", "require_gpu=false")
     assert (project.output / "s" / "report.html").exists()
@@ -44,4 +56,4 @@ def test_only_networks_get_a_gpu_and_they_insist_on_it(tmp_path, tiny_weights):
     for name, gres in jobs:
         runs_a_network = name.startswith(("rule_bank", "rule_train", "rule_embed", "rule_network"))
         assert gres.endswith("gpu:1") == runs_a_network, name
-    assert 0 < len(jobs) < len(list(project.output.glob("logs/**/*.json"))) / 2
+    assert 0 < len(jobs) < len(list(project.output.glob("_jobs/*/*/record.json"))) / 2

@@ -21,7 +21,8 @@ def blocks(language):
 
 
 @pytest.mark.parametrize("code", blocks("python"), ids=lambda code: code.split()[1])
-def test_python_examples_print_a_number(code, capsys):
+def test_python_examples_print_a_number(code, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     exec(code, {})
     assert float(capsys.readouterr().out) > 0.5
 
@@ -30,7 +31,7 @@ def test_commands_have_only_known_options():
     lines = [shlex.split(line, comments=True) for own in blocks("sh") for line in own.splitlines()]
     commands = typer.main.get_command(app).commands
     used = [words[1:] for words in lines if words[0] == "dentflow"]
-    assert {name for name, *_ in used} >= {"init", "check", "run", "predict", "extract"}
+    assert {name for name, *_ in used} >= {"init", "check", "run", "predict", "extract", "clean"}
     for name, *arguments in used:
         commands[name].make_context(name, arguments)
 

@@ -46,7 +46,9 @@ def test_another_models_weights_are_refused_even_with_the_same_classes(tmp_path)
     path = shutil.copytree(BENCHMARK / "model", tmp_path / "model") / "weights.safetensors"
     with safe_open(path, "np") as file:
         header = file.metadata()
-    save_file({name: np.asarray(2 * value) for name, value in load_file(path).items()}, path, header)
+    save_file(
+        {name: np.asarray(2 * value) for name, value in load_file(path).items()}, path, header
+    )
     with pytest.raises(InputError, match=r"weights\.safetensors is damaged, or is another model's"):
         dentflow.load_model(path.parent)
 

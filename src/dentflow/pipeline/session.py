@@ -6,7 +6,7 @@ own reasons to rerun (times, params, code) never apply.
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
@@ -24,7 +24,6 @@ from dentflow.pipeline.reasons import DRY_RUN_HEADING, explain_plan
 from dentflow.pipeline.store import describe_jobs, store_plan, waits_for
 from dentflow.pipeline.upgrade import open_published
 
-_SNAKEMAKE_LOCKS = Path(".snakemake", "locks")
 _GIGABYTES_READ_IN_A_DRY_RUN = 2
 _UNREAD = "The cohorts must be read before the jobs are known. `dentflow check` does that alone."
 
@@ -76,8 +75,8 @@ class Session:
             config = self.config.model_copy(update={"output": Path.cwd()})
             if self._executes:
                 self._lock = lock_output(config.output)
-                for stale in _SNAKEMAKE_LOCKS.glob("*.lock"):  # a killed run's
-                    stale.unlink()
+            # Snakemake's own lock outlives a killed run, and fails on braces in the folder's name.
+            self.workflow.persistence.lock = nullcontext
             project = Project(config, _pinned_versions() if self.in_conda else None)
             self._find_due(project)
         return project

@@ -60,6 +60,7 @@ def plan_member(
         recipe=recipe,
     )
     radiomics = fits.add(measure).output("radiomics.parquet")
+    fits.publish(run.folder(NETWORKS) / "radiomics.parquet", radiomics)
     if fits.leads(run):
         fits.by_fold["maps"][run.fold], fits.by_fold["masks"][run.fold] = embedded, radiomics
     return Member(network, NetworkFeatures(embedded, radiomics))
