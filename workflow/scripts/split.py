@@ -8,6 +8,6 @@ from dentflow.jobs.job import Workspace
 
 def main(job: Split, workspace: Workspace) -> None:
     roles = pd.DataFrame(read_json(job.roles.path))
-    is_reported = roles["protocol"].isin(job.reported_protocols)
+    is_reported = roles["protocol"].isin(job.settings.protocols)
     write_table(roles[is_reported], workspace.folder / "splits.parquet")
     write_table(roles[~is_reported], workspace.folder / "other-splits.parquet")

@@ -112,24 +112,32 @@ class _Module:
 
 @cache
 def _read_module(path: Path) -> _Module:
-    tree = ast.parse(path.read_bytes())
+    """One pass over the syntax tree, since a plan reads some two hundred modules."""
     imports: set[str] = set()
-    texts = set()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            imports.update(alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            imports.add(node.module or "")
-        elif isinstance(node, ast.Constant):
-            texts.add(node.value)
-        elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
-            node.body = [statement for statement in node.body if not _is_docstring(statement)]
-    data_files = [file for file in _data_files() if file.name in texts]
-    return _Module(digest(ast.dump(tree)), imports, data_files)
+    tokens: list[object] = []
+    pending: list[Any] = [ast.parse(path.read_bytes())]
+    while pending:
+        node = pending.pop()
+        kind = type(node)
+        if kind is list:
+            children = [child for child in node if not _is_docstring(child)]
+            tokens.append(len(children))
+            pending += children
+        elif isinstance(node, ast.AST):
+            tokens.append(kind.__name__)
+            pending += [getattr(node, name, None) for name in kind._fields]
+            if isinstance(node, ast.Import):
+                imports.update(alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                imports.add(node.module or "")
+        else:
+            tokens.append(node)
+    data_files = [file for file in _data_files() if file.name in tokens]
+    return _Module(digest(repr(tokens)), imports, data_files)
 
 
-def _is_docstring(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+def _is_docstring(node: object) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
 @cache

@@ -6,6 +6,7 @@ from typing import Any
 
 from dentflow.config.cohorts import Cohort, Phantoms
 from dentflow.jobs.job import Cost, File, Growth, Job
+from dentflow.splits.protocols import SplitSettings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,12 +69,12 @@ class TableFeatures(Job):
 
 @dataclass(frozen=True, kw_only=True)
 class Split(Job):
-    """Write down each case's role in each fold, as the plan gives them to the fits."""
+    """Write down each case's role in each fold, as `make_splits` gave them to the plan."""
 
     rule = "split"
 
     roles: File
-    reported_protocols: list[str]
+    settings: SplitSettings
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -49,7 +49,7 @@ class StudyPlan:
         self.looks = study_looks(config, name, samples, self.splits)
         self.tables: dict[str, File] = {}
 
-        lead, checked = self.study.headlines[0], self._plan_splits(self.splits)
+        lead, checked = self.study.headlines[0], self._plan_splits(self.splits, settings)
         self.fits = FitPlan(
             name, self.study, lead, config.seed, cohort, self.target, self.splits, checked
         )
@@ -93,10 +93,10 @@ class StudyPlan:
         self.tables[name] = self.plan.publish(Path(self.name), f"{name}.parquet", file)
         return file
 
-    def _plan_splits(self, splits: pd.DataFrame) -> File:
+    def _plan_splits(self, splits: pd.DataFrame, settings: SplitSettings) -> File:
         roles = self.plan.store(splits.to_dict("list"), f"{len(splits):,} roles")
-        protocols = list(map(str, self.study.protocols))
-        split = self.plan.add(Split(title=self.name, roles=roles, reported_protocols=protocols))
+        after = [self.cohort.samples_file.shared()]
+        split = self.plan.add(Split(title=self.name, roles=roles, settings=settings, after=after))
         reported = self._add_table("splits", split.output("splits.parquet"))
         check = CheckSplits(
             title=self.name,

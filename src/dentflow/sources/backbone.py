@@ -60,6 +60,7 @@ class Backbone(Source):
         fill = FillBank(
             title=title,
             size=size,
+            after=[cohort.samples_file.shared()],
             pretrained=pretrained,
             images=plan.list_cases(cohort.samples[["sample_id", "key"]]),
             pixels=pixels,
