@@ -19,3 +19,4 @@ if __name__ == "__main__":
         subprocess.run(
             [sys.executable, ROOT / "benchmarks" / f"{name}.py", *common, *own], check=True
         )
+    subprocess.run([sys.executable, ROOT / "benchmarks" / "interval_coverage.py"], check=True)

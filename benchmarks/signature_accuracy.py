@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 
 from dentflow.config.signature import Selection
 from dentflow.evaluation.areas import auc
-from dentflow.evaluation.bootstrap import PatientBootstrap, percentile_interval
+from dentflow.evaluation.scorer import AUC, Scorer
 from dentflow.selection.lasso import PATH_LENGTH
 from dentflow.selection.stages import Resamples
 from dentflow.splits.balance import stratified_folds
@@ -51,9 +51,7 @@ def nested_lasso(study, positive):
         truth = np.where(test["label"] == positive, "yes", "no")
         parts.append(test.assign(label=truth, predicted="no", p_no=p[:, 0], p_yes=p[:, 1], seed=0))
     rows = pd.concat(parts)
-    return percentile_interval(
-        PatientBootstrap(rows["group"], 2000, 0).metrics(rows, TARGET)["auc", ""]
-    )
+    return Scorer(TARGET).pooled(rows.assign(protocol="internal"))[AUC].interval(0.95)
 
 
 def real(options):

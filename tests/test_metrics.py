@@ -3,22 +3,24 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from scipy.special import softmax
+from scipy.special import expit, logit, softmax
 from sklearn import metrics as reference
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
-from dentflow.evaluation.bootstrap import PatientBootstrap, holm, percentile_interval, t_interval
+from dentflow.evaluation.bootstrap import PatientBootstrap
 from dentflow.evaluation.headline import mark_headline
+from dentflow.evaluation.intervals import holm, t_interval
 from dentflow.evaluation.metrics import OVERALL_METRICS, Metric, compute_metrics
 from dentflow.evaluation.summary import Evaluation
 from dentflow.report.performance import score_table
 from dentflow.report.results import Results
 from dentflow.targets.binary import Binary
-from dentflow.targets.calibration import choose_threshold, fit_calibration
+from dentflow.targets.calibration import CALIBRATION_METRICS, choose_threshold, fit_calibration
 from dentflow.targets.multiclass import Multiclass
 
 BINARY = Binary(["no", "yes"])
@@ -59,10 +61,48 @@ def test_metrics_equal_scikit_learns_under_any_weighting(seed, classes, count, t
         expected["f1", name] = reference.f1_score(own, said)
         expected["auc", name] = reference.roc_auc_score(own, scores[:, index])
         expected["pr_auc", name] = reference.average_precision_score(own, scores[:, index])
-    if target.binary:
+        expected["observed_to_expected", name] = own.sum() / scores[:, index].sum()
+    if classes == 2:
+        expected["observed_to_expected", ""] = expected["observed_to_expected", "1"]
         expected["sensitivity", ""] = expected["recall", "1"]
         expected |= {(m, ""): expected[m, "1"] for m in ("specificity", "precision", "f1")}
-    assert {key: value[0] for key, value in ours.items()} == pytest.approx(expected, nan_ok=True)
+    exact = {key: value[0] for key, value in ours.items() if not key[0].startswith("calibration")}
+    assert exact == pytest.approx(expected, nan_ok=True)
+
+
+def calibration_of(truth, risk, weights):
+    labels = truth.astype(int)
+    values = compute_metrics(BINARY, labels, labels, np.c_[1 - risk, risk], weights)
+    return [values[name, ""] for name in CALIBRATION_METRICS]
+
+
+@given(st.integers(0, 10**6), st.floats(0.05, 4), st.floats(-4, 4))
+def test_calibration_slope_and_intercept_equal_statsmodels(seed, scale, shift):
+    random = np.random.default_rng(seed)
+    odds = random.normal(size=150)
+    truth, risk = random.random(150) < expit(odds), expit(scale * odds + shift)
+    slope, intercept, _ = calibration_of(truth, risk, np.ones((150, 1)))
+    free = sm.GLM(truth, sm.add_constant(logit(risk)), sm.families.Binomial()).fit()
+    held = sm.GLM(truth, np.ones(150), sm.families.Binomial(), offset=logit(risk)).fit()
+    assert [slope[0], intercept[0]] == pytest.approx([free.params[1], held.params[0]], abs=1e-5)
+
+
+def test_the_slopes_replicates_vary_as_statsmodels_clustered_error_says():
+    random = np.random.default_rng(0)
+    patients = np.arange(400).repeat(3)
+    odds = random.normal(size=400)[patients]
+    truth = random.random(400)[patients] < expit(odds / 2)
+    weights = PatientBootstrap(range(400), 2000, 0).copies[patients].astype(float)
+    slope, _, _ = calibration_of(truth, expit(odds), weights)
+    model = sm.GLM(truth, sm.add_constant(odds), sm.families.Binomial())
+    theirs = model.fit(cov_type="cluster", cov_kwds={"groups": patients}).bse[1]
+    assert slope[1:].std() == pytest.approx(theirs, rel=0.06)
+
+
+@pytest.mark.parametrize("risk", [[0.1, 0.2, 0.7, 0.9], [0, 0, 1, 1], [0.5] * 4])
+def test_the_slope_is_undefined_for_separated_or_constant_probabilities(risk):
+    slope, _, ratio = calibration_of(np.arange(4) > 1, np.array(risk, float), np.ones((4, 1)))
+    assert np.isnan(slope[0]) and ratio[0] == pytest.approx(2 / sum(risk))
 
 
 def test_metrics_of_an_absent_class_are_undefined_not_zero():
@@ -98,8 +138,7 @@ def predictions(right, images=1, **names):
 
 
 def accuracy_interval(rows, replicates=400):
-    values = PatientBootstrap(rows["group"], replicates, 0).metrics(rows, BINARY)
-    return percentile_interval(values["accuracy", ""])
+    return Evaluation(BINARY, replicates).fixed(rows)["accuracy", ""].interval(0.95)
 
 
 def test_more_images_of_the_same_patients_do_not_narrow_the_interval():
@@ -133,7 +172,8 @@ def test_comparisons_are_paired():
     )
     theirs = mcnemar([[120, 0], [12, 68]]).pvalue
     assert table.loc[("weak", "better"), "p_mcnemar"] == pytest.approx(theirs)
-    assert table.loc[("weak", "twin"), ["low", "high", "p_holm"]].tolist() == [0, 0, 1]
+    low, high, p = table.loc[("weak", "twin"), ["low", "high", "p_holm"]]
+    assert -0.03 < low < 0 < high < 0.03 and p == 1
     assert table.loc[("weak", "better"), "estimate"] == pytest.approx(-0.06)
     assert table.loc[("weak", "better"), "p_holm"] < 0.05
 

@@ -1,13 +1,13 @@
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import random_cohort
 
 from dentflow.common.errors import InputError
 from dentflow.splits.assignments import Assignments
 from dentflow.splits.leakage import check_no_leakage
-from dentflow.splits.protocols import SplitSettings, make_splits
+from dentflow.splits.protocols import CENTER_CONTROL, SplitSettings, controlled_center, make_splits
 
 ALL = SplitSettings(["internal", "cross_center", "holdout"])
 INTERNAL = SplitSettings(["internal"])
@@ -125,3 +125,45 @@ def test_the_leakage_check_names_the_patient(role):
     rows.loc[leaked, "role"] = role
     with pytest.raises(InputError, match=repr(rows.loc[leaked, "patient_id"])):
         check_no_leakage(rows[["sample_id", "protocol", "fold", "role"]], samples)
+
+
+CONTROLLED = SplitSettings(["cross_center", "holdout"], center_control=True)
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 10**6), st.integers(120, 200), st.integers(2, 4))
+def test_the_control_learns_from_as_many_patients_and_tests_the_whole_centre(seed, size, centers):
+    samples = random_cohort(seed, size, 2, centers)
+    rows = split(samples, CONTROLLED)
+    check_no_leakage(rows[["sample_id", "protocol", "fold", "role"]], samples)
+    control = rows[rows["protocol"] == CENTER_CONTROL]
+    for center, across in rows.query("protocol == 'cross_center'").groupby("fold"):
+        halves = control[control["fold"].map(controlled_center) == center]
+        tested = (sorted(part.query("role == 'test'")["sample_id"]) for part in (halves, across))
+        assert next(tested) == next(tested)
+        assert halves["fold"].nunique() == 2
+        for _, learning in halves.query("role != 'test'").groupby("fold"):
+            assert learning["group"].nunique() == across.query("role != 'test'")["group"].nunique()
+            assert learning["center"].nunique() == centers
+
+
+def test_the_control_changes_no_other_fold_and_hardly_changes_with_the_cohort():
+    samples, memory = random_cohort(6, 200), Assignments()
+    samples["center"] = samples["center"].replace("site0", "north-1")
+    fewer = samples[~samples["patient_id"].isin(["p7", "p8"])]
+    before = split(fewer, CONTROLLED, memory)
+    without = split(fewer, SplitSettings(CONTROLLED.protocols))
+    assert roles(before[before["protocol"] != CENTER_CONTROL]) == roles(without)
+    assert roles(split(fewer.sample(frac=1, random_state=0), CONTROLLED)) == roles(before)
+    lost = roles(before) - roles(split(samples, CONTROLLED, memory))
+    assert len(lost) <= 8 and all(role != "test" for *_, role in lost)
+
+
+def test_a_centre_too_small_for_a_control_gets_a_note_and_stops_nothing():
+    samples = random_cohort(7, 120)
+    samples["center"] = samples["center"].mask(samples["patient_id"] == "p0", "tiny")
+    across = SplitSettings(["cross_center"], center_control=True)
+    splits, notes = make_splits(samples, across, Assignments())
+    folds = splits.loc[splits["protocol"] == CENTER_CONTROL, "fold"]
+    assert set(folds.map(controlled_center)) == {"site0", "site1"}
+    assert any("control" in note and "'tiny'" in note for note in notes)

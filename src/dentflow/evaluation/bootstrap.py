@@ -1,15 +1,23 @@
-"""The patient bootstrap, and the intervals and tests that follow from it."""
+"""The patient bootstrap."""
 
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from dentflow.evaluation.confusion import defined_mean
-from dentflow.evaluation.metrics import MetricValues, compute_metrics
+from dentflow.evaluation.intervals import Score
+from dentflow.evaluation.metrics import (
+    MetricValues,
+    chance_levels,
+    compute_metrics,
+    metric_of,
+    patients_behind,
+)
+from dentflow.evaluation.patients import PatientCounts
 from dentflow.targets.target import Target
 
+Scores = dict[tuple[str, str], Score]  # by metric and class
 _WEIGHTS_PER_PASS = 2_000_000
 
 
@@ -26,18 +34,45 @@ class PatientBootstrap:
 
     def metrics(self, predictions: pd.DataFrame, target: Target) -> MetricValues:
         """Each metric's estimate, followed by its replicates; averaged over seeds."""
-        per_seed = [self._one_seed(rows, target) for _, rows in predictions.groupby("seed")]
+        return _mean([self._resampled(target, *run) for run in self._seeds(predictions, target)])
+
+    def scores(self, predictions: pd.DataFrame, target: Target) -> Scores:
+        """The metrics with all that their intervals need, for a model that is fixed."""
+        runs, classes = self._seeds(predictions, target), len(target.classes)
+        values = _mean([self._resampled(target, *run) for run in runs])
+        chance = _mean([chance_levels(target, *run[1:]) for run in runs])
+        groups, labels, predicted, _ = map(np.concatenate, zip(*runs, strict=True))
+        patients = patients_behind(target, PatientCounts(groups, labels, predicted, classes))
         return {
-            key: defined_mean(np.stack([values[key] for values in per_seed], axis=-1))
-            for key in per_seed[0]
+            key: Score(
+                replicates,
+                metric_of(*key).bounds(classes),
+                float(patients[key]),
+                chance=float(chance[key][0]) if key in chance else np.nan,
+            )
+            for key, replicates in values.items()
         }
 
-    def _one_seed(self, rows: pd.DataFrame, target: Target) -> MetricValues:
-        labels = target.indices(rows["label"])
-        predicted = target.indices(rows["predicted"])
-        probabilities = rows[target.probability_columns].to_numpy()
-        groups = self.groups.get_indexer(rows["group"])
-        width = max(1, _WEIGHTS_PER_PASS // len(rows))
+    def _seeds(self, predictions: pd.DataFrame, target: Target) -> list[tuple[np.ndarray, ...]]:
+        """Each seed's groups, labels, calls and probabilities."""
+        columns = (
+            self.groups.get_indexer(predictions["group"]),
+            target.indices(predictions["label"]),
+            target.indices(predictions["predicted"]),
+            np.column_stack([predictions[name] for name in target.probability_columns]),
+        )
+        seeds = predictions["seed"].to_numpy()
+        return [tuple(column[seeds == seed] for column in columns) for seed in np.unique(seeds)]
+
+    def _resampled(
+        self,
+        target: Target,
+        groups: np.ndarray,
+        labels: np.ndarray,
+        predicted: np.ndarray,
+        probabilities: np.ndarray,
+    ) -> MetricValues:
+        width = max(1, _WEIGHTS_PER_PASS // len(labels))
         parts = []
         for start in range(0, self.copies.shape[1], width):
             weights = self.copies[groups, start : start + width].astype(float)
@@ -46,30 +81,9 @@ class PatientBootstrap:
         return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
 
 
-def percentile_interval(values: np.ndarray) -> dict[str, float]:
-    """The estimate, which comes first, and the central 95% of the replicates after it."""
-    replicates = values[1:][~np.isnan(values[1:])]
-    low, high = np.percentile(replicates, [2.5, 97.5]) if len(replicates) else (np.nan, np.nan)
-    return {"estimate": values[0], "low": low, "high": high}
-
-
-def t_interval(values: np.ndarray) -> dict[str, float]:
-    """The mean of the defined values, and its 95% t-interval."""
-    values = values[~np.isnan(values)]
-    count = len(values)
-    mean = values.mean() if count else np.nan
-    half = stdtrit(count - 1, 0.975) * values.std(ddof=1) / count**0.5 if count > 1 else np.nan
-    return {"estimate": mean, "low": mean - half, "high": mean + half}
-
-
-def two_sided_p(difference: np.ndarray) -> float:
-    replicates = difference[1:][~np.isnan(difference[1:])]
-    fewer = min((replicates <= 0).sum(), (replicates >= 0).sum())
-    return min(1.0, 2 * (fewer + 1) / (len(replicates) + 1))
-
-
-def holm(p_values: np.ndarray) -> np.ndarray:
-    order = np.argsort(p_values)
-    adjusted = np.empty(len(p_values))
-    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return adjusted.clip(max=1)
+def _mean(seeds: list[MetricValues]) -> MetricValues:
+    if len(seeds) == 1:
+        return seeds[0]
+    return {
+        key: defined_mean(np.stack([values[key] for values in seeds], axis=-1)) for key in seeds[0]
+    }

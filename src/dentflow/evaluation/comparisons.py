@@ -8,19 +8,35 @@ import pandas as pd
 from scipy import stats
 
 from dentflow.common.methods import Comparison, Method
-from dentflow.evaluation.bootstrap import holm, percentile_interval, two_sided_p
-from dentflow.evaluation.predictions import METHOD
+from dentflow.evaluation.bootstrap import Scores
+from dentflow.evaluation.intervals import INTERVAL, Score, holm
+from dentflow.evaluation.predictions import METHOD, typed_table
+from dentflow.evaluation.scorer import Scorer
 
-_NAMES = ["protocol", "family", *METHOD, *(f"other_{part}" for part in METHOD), "metric"]
-_TESTS = ["p", "p_t", "p_wilcoxon", "p_mcnemar"]
+OTHER_METHOD = [f"other_{part}" for part in METHOD]
+_NAMES = ["protocol", "family", *METHOD, *OTHER_METHOD, "metric"]
+_TESTS = ["p", "p_t", "p_wilcoxon", "p_mcnemar", "p_holm"]
+
+
+def paired_differences(
+    pairs: Iterable[Comparison], scores: Mapping[Method, Scores], key: tuple[str, str]
+) -> list[tuple[Comparison, Score, float]]:
+    """Each pair that was scored, its difference, and its p by Holm's correction in its family."""
+    scored = [pair for pair in pairs if pair[1] in scores and pair[2] in scores]
+    differences = [scores[first][key].minus(scores[second][key]) for _, first, second in scored]
+    families = np.array([family for family, _, _ in scored])
+    p_values = np.array([difference.p_value(0) for difference in differences])
+    for family in set(families):
+        p_values[families == family] = holm(p_values[families == family])
+    return list(zip(scored, differences, p_values, strict=True))
 
 
 def compare(
+    scorer: Scorer,
     pairs: Iterable[Comparison],
-    replicates: Mapping[Method, np.ndarray],
+    scores: Mapping[Method, Scores],
     by_fold: pd.Series,
     predictions: pd.DataFrame,
-    metric: str,
 ) -> pd.DataFrame:
     """One protocol's comparisons, with Holm's correction within each family."""
     first_seed = predictions[predictions["seed"] == predictions["seed"].iloc[0]]
@@ -30,17 +46,14 @@ def compare(
         .all()
     )
     protocol, records = predictions["protocol"].iloc[0], []
-    for family, first, second in pairs:
-        if first in replicates and second in replicates:
-            difference = replicates[first] - replicates[second]
-            interval = percentile_interval(difference).values()
-            over_folds = _fold_tests((by_fold[first] - by_fold[second]).dropna().to_numpy())
-            tests = two_sided_p(difference), *over_folds, _mcnemar(right[first], right[second])
-            records.append((protocol, family, *first, *second, metric, *interval, *tests))
-    numbers = ["estimate", "low", "high", *_TESTS]
-    table = pd.DataFrame(records, columns=_NAMES + numbers)
-    table = table.astype(dict.fromkeys(_NAMES, str) | dict.fromkeys(numbers, float))
-    for test in _TESTS[:3]:
+    for pair, difference, p_holm in paired_differences(pairs, scores, scorer.primary):
+        family, first, second = pair
+        names = protocol, family, *first, *second, scorer.target.primary_metric
+        over_folds = _fold_tests((by_fold[first] - by_fold[second]).dropna().to_numpy())
+        tests = difference.p_value(0), *over_folds, _mcnemar(right[first], right[second]), p_holm
+        records.append((*names, *difference.interval(scorer.level).values(), *tests))
+    table = typed_table(records, _NAMES, [*INTERVAL, *_TESTS])
+    for test in ("p_t", "p_wilcoxon"):
         table[f"{test}_holm"] = table.groupby("family")[test].transform(
             lambda p: holm(p.to_numpy())
         )

@@ -5,7 +5,10 @@ so one pass gives the estimate and its whole interval.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
+from operator import attrgetter
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,7 +21,10 @@ from dentflow.evaluation.confusion import (
     macro_f1,
     ratio,
 )
-from dentflow.targets.calibration import POSITIVE
+from dentflow.evaluation.intervals import UNBOUNDED, Bounds
+from dentflow.evaluation.patients import PatientCounts, harmonic_mean
+from dentflow.evaluation.recalibration import calibration_intercept, calibration_slope
+from dentflow.targets.calibration import CALIBRATION_METRICS, POSITIVE
 from dentflow.targets.target import Target
 
 OVERALL = ""  # the class of a metric that covers all classes
@@ -37,7 +43,7 @@ class Tally:
         weights: np.ndarray,
     ) -> None:
         count = probabilities.shape[1]
-        self.probabilities, self._weights = probabilities, weights
+        self.probabilities, self.weights = probabilities, weights
         self.truth = np.eye(count)[labels]
         self.matrix = confusion(labels, predicted, count, weights.T)
         self.hits = hits(self.matrix)
@@ -45,15 +51,35 @@ class Tally:
         self.total = self.support.sum(axis=1)
         by_class = [areas(probabilities[:, own], labels == own, weights) for own in range(count)]
         self.auc, self.pr_auc = np.stack(by_class, axis=-1)
+        self._computed: dict[Callable, np.ndarray] = {}
 
     def mean(self, per_sample: np.ndarray) -> np.ndarray:
-        return per_sample @ self._weights / self.total
+        return per_sample @ self.weights / self.total
+
+    def once(self, compute: Callable[["Tally"], np.ndarray]) -> np.ndarray:
+        if compute not in self._computed:
+            self._computed[compute] = compute(self)
+        return self._computed[compute]
+
+    def shuffled(self) -> Self:
+        """The counts and areas to expect if the same predictions went to the cases at random."""
+        expected = copy(self)
+        shares = self.support / self.total[:, None]
+        expected.matrix = shares[:, :, None] * self.called[:, None, :]
+        expected.hits = hits(expected.matrix)
+        expected.auc = np.where(np.isnan(self.auc), np.nan, 0.5)
+        expected.pr_auc = np.where(np.isnan(self.pr_auc), np.nan, shares)
+        expected._computed = {}
+        return expected
 
 
 @dataclass(frozen=True)
 class Metric:
     title: str
     compute: Callable[[Tally], np.ndarray]
+    patients: Callable[[PatientCounts], Any] = attrgetter("total")  # whom it rests on
+    bounds: Callable[[int], Bounds] = lambda classes: (0, 1)
+    has_chance: bool = True  # `Tally.shuffled` holds all that it is made of
 
 
 def _precision(tally: Tally) -> np.ndarray:
@@ -80,9 +106,14 @@ def _matthews(tally: Tally) -> np.ndarray:
     return np.nan_to_num(ratio(covariance, np.sqrt(spread)))  # by convention 0 for a constant
 
 
+def _worst_brier(classes: int) -> int:
+    """With two classes, only one's error is counted."""
+    return 1 if classes == 2 else 2
+
+
 def _brier(tally: Tally) -> np.ndarray:
     squared_error = ((tally.probabilities - tally.truth) ** 2).sum(axis=1)
-    return tally.mean(squared_error / (2 if tally.truth.shape[1] == 2 else 1))
+    return tally.mean(squared_error * _worst_brier(tally.truth.shape[1]) / 2)
 
 
 def _log_loss(tally: Tally) -> np.ndarray:
@@ -90,32 +121,79 @@ def _log_loss(tally: Tally) -> np.ndarray:
     return tally.mean(-np.log(of_truth.clip(_SMALLEST_PROBABILITY)))
 
 
-def _of_positive(title: str, per_class: Callable[[Tally], np.ndarray]) -> Metric:
-    return Metric(title, lambda tally: per_class(tally)[:, POSITIVE])
+def _observed_to_expected(tally: Tally) -> np.ndarray:
+    return ratio(tally.support, tally.weights.T @ tally.probabilities)
 
 
-OVERALL_METRICS = {
-    "macro_f1": Metric("Macro-F1", lambda tally: macro_f1(tally.matrix)),
-    "auc": Metric("AUC", lambda tally: defined_mean(tally.auc)),
-    "sensitivity": _of_positive("Sensitivity", _recall),
-    "specificity": _of_positive("Specificity", _specificity),
-    "precision": _of_positive("Precision", _precision),
-    "f1": _of_positive("F1", _f1),
-    "macro_pr_auc": Metric("Macro PR-AUC", lambda tally: defined_mean(tally.pr_auc)),
-    "balanced_accuracy": Metric("Balanced accuracy", lambda tally: defined_mean(_recall(tally))),
-    "accuracy": Metric("Accuracy", lambda tally: tally.hits.sum(axis=1) / tally.total),
-    "mcc": Metric("MCC", _matthews),
-    "brier": Metric("Brier score", _brier),
-    "log_loss": Metric("Log loss", _log_loss),
-}
+def _each_class(compute: Callable[..., np.ndarray]) -> Callable[[Tally], np.ndarray]:
+    def against_the_rest(tally: Tally) -> np.ndarray:
+        classes = zip(tally.probabilities.T, tally.truth.T == 1, strict=True)
+        return np.column_stack([compute(*one, tally.weights) for one in classes])
+
+    return against_the_rest
+
+
+def _of_positive(name: str, title: str | None = None) -> Metric:
+    metric = CLASS_METRICS[name]
+    return replace(
+        metric,
+        title=title or metric.title,
+        compute=lambda tally: tally.once(metric.compute)[:, POSITIVE],
+        patients=lambda counts: metric.patients(counts)[POSITIVE],
+    )
+
+
+_with_class, _balanced = attrgetter("with_class"), attrgetter("balanced")
 CLASS_METRICS = {
-    "support": Metric("Cases", lambda tally: tally.support),
-    "precision": Metric("Precision", _precision),
-    "recall": Metric("Recall", _recall),
-    "specificity": Metric("Specificity", _specificity),
-    "f1": Metric("F1", _f1),
-    "pr_auc": Metric("PR-AUC", lambda tally: tally.pr_auc),
-    "auc": Metric("AUC", lambda tally: tally.auc),
+    "support": Metric("Cases", lambda tally: tally.support, _with_class, has_chance=False),
+    "precision": Metric("Precision", _precision, attrgetter("called")),
+    "recall": Metric("Recall", _recall, _with_class),
+    "specificity": Metric("Specificity", _specificity, attrgetter("with_other_class")),
+    "f1": Metric("F1", _f1, attrgetter("with_class_or_call")),
+    "pr_auc": Metric("PR-AUC", lambda tally: tally.pr_auc, _with_class),
+    "auc": Metric("AUC", lambda tally: tally.auc, attrgetter("ranked")),
+    "calibration_slope": Metric(
+        "Calibration slope",
+        _each_class(calibration_slope),
+        _with_class,
+        lambda classes: UNBOUNDED,
+        has_chance=False,
+    ),
+    "calibration_intercept": Metric(
+        "Calibration intercept",
+        _each_class(calibration_intercept),
+        _with_class,
+        lambda classes: UNBOUNDED,
+        has_chance=False,
+    ),
+    "observed_to_expected": Metric(
+        "Observed to expected",
+        _observed_to_expected,
+        lambda counts: np.maximum(counts.with_class, 1),
+        lambda classes: (0, np.inf),
+        has_chance=False,
+    ),
+}
+OVERALL_METRICS = {
+    "macro_f1": Metric("Macro-F1", lambda tally: macro_f1(tally.matrix), _balanced),
+    "auc": Metric(
+        "AUC", lambda tally: defined_mean(tally.auc), lambda counts: harmonic_mean(counts.ranked)
+    ),
+    "sensitivity": _of_positive("recall", "Sensitivity"),
+    "specificity": _of_positive("specificity"),
+    "precision": _of_positive("precision"),
+    "f1": _of_positive("f1"),
+    "macro_pr_auc": Metric("Macro PR-AUC", lambda tally: defined_mean(tally.pr_auc), _balanced),
+    "balanced_accuracy": Metric(
+        "Balanced accuracy", lambda tally: defined_mean(_recall(tally)), _balanced
+    ),
+    "accuracy": Metric("Accuracy", lambda tally: tally.hits.sum(axis=1) / tally.total),
+    "mcc": Metric("MCC", _matthews, _balanced, lambda classes: (-1, 1)),
+    "brier": Metric(
+        "Brier score", _brier, bounds=lambda classes: (0, _worst_brier(classes)), has_chance=False
+    ),
+    "log_loss": Metric("Log loss", _log_loss, bounds=lambda classes: (0, np.inf), has_chance=False),
+    **{name: _of_positive(name) for name in CALIBRATION_METRICS},
 }
 METRIC_NAMES = {name: metric.title for name, metric in (CLASS_METRICS | OVERALL_METRICS).items()}
 REPORTED_BY_CLASS = ("precision", "recall", "f1", "pr_auc", "auc")
@@ -129,6 +207,10 @@ def reported_metrics(target: Target) -> list[str]:
     return [name for name in overall_metrics(target) if name not in target.unreported_metrics]
 
 
+def metric_of(name: str, label: str) -> Metric:
+    return (OVERALL_METRICS if label == OVERALL else CLASS_METRICS)[name]
+
+
 def compute_metrics(
     target: Target,
     labels: np.ndarray,
@@ -138,11 +220,28 @@ def compute_metrics(
 ) -> MetricValues:
     """Map (metric, class) to a value for each column of `weights`; NaN where undefined."""
     tally = Tally(labels, predicted, probabilities, weights)
-    overall = {
-        (name, OVERALL): OVERALL_METRICS[name].compute(tally) for name in overall_metrics(target)
-    }
-    return overall | {
-        (name, label): values
-        for name, metric in CLASS_METRICS.items()
-        for label, values in zip(target.classes, metric.compute(tally).T, strict=True)
-    }
+    return _each_metric(target, lambda metric: tally.once(metric.compute).T)
+
+
+def chance_levels(
+    target: Target, labels: np.ndarray, predicted: np.ndarray, probabilities: np.ndarray
+) -> MetricValues:
+    """What these predictions would score if they were shuffled, for the metrics that can say."""
+    tally = Tally(labels, predicted, probabilities, np.ones((len(labels), 1))).shuffled()
+    return _each_metric(
+        target, lambda metric: metric.compute(tally).T if metric.has_chance else None
+    )
+
+
+def patients_behind(target: Target, counts: PatientCounts) -> dict[tuple[str, str], float]:
+    return _each_metric(target, lambda metric: metric.patients(counts))
+
+
+def _each_metric(target: Target, measure: Callable[[Metric], Any]) -> dict[tuple[str, str], Any]:
+    """For a class metric, `measure` gives an entry for each class. None leaves a metric out."""
+    measured = {(name, OVERALL): measure(OVERALL_METRICS[name]) for name in overall_metrics(target)}
+    for name, metric in CLASS_METRICS.items():
+        if (by_class := measure(metric)) is not None:
+            keys = [(name, label) for label in target.classes]
+            measured |= dict(zip(keys, by_class, strict=True))
+    return {key: value for key, value in measured.items() if value is not None}

@@ -1,6 +1,7 @@
 """The predictions table: one row for each test sample of each fit."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,3 +34,9 @@ def join_labels(rows: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
         raise RuntimeError("the folds' predictions do not match the cohort")
     leading = [*KEY, "headline", "patient_id", "group", "label", "predicted"]
     return pd.concat([table.filter(leading), table.drop(columns=leading, errors="ignore")], axis=1)
+
+
+def typed_table(records: Sequence[Any], names: list[str], numbers: list[str]) -> pd.DataFrame:
+    """A result table whose columns have their types even when it has no rows."""
+    table = pd.DataFrame(records, columns=names + numbers)
+    return table.astype(dict.fromkeys(names, str) | dict.fromkeys(numbers, float))

@@ -2,23 +2,30 @@
 
 import pandas as pd
 
-from dentflow.evaluation.bootstrap import PatientBootstrap, percentile_interval
 from dentflow.evaluation.metrics import OVERALL
+from dentflow.evaluation.scorer import Scorer
+from dentflow.splits.protocols import PROBE
 from dentflow.targets.target import Target
 
 
 def probe_table(
-    honest: pd.DataFrame, leaky: pd.DataFrame, target: Target, replicates: int, seed: int
+    honest: pd.DataFrame,
+    leaky: pd.DataFrame,
+    target: Target,
+    replicates: int,
+    seed: int,
+    level: float = 0.95,
 ) -> pd.DataFrame:
     """On the same patients the resamples are paired; otherwise they are independent."""
     paired = set(honest["group"]) == set(leaky["group"])
-    first = PatientBootstrap(honest["group"], replicates, seed).metrics(honest, target)
-    second = PatientBootstrap(leaky["group"], replicates, seed + (not paired)).metrics(
-        leaky, target
+    first = Scorer(target, replicates, seed, level).pooled(honest)
+    second = Scorer(target, replicates, seed + (not paired), level).pooled(
+        leaky.assign(protocol=PROBE)
     )
     records = []
     for metric in dict.fromkeys([target.primary_metric, "auc", "balanced_accuracy"]):
-        own, other = first[metric, OVERALL], second[metric, OVERALL]
-        for result, values in {"honest": own, "leaky": other, "inflation": other - own}.items():
-            records.append({"metric": metric, "result": result} | percentile_interval(values))
+        scores = {"honest": first[metric, OVERALL], "leaky": second[metric, OVERALL]}
+        scores["inflation"] = scores["leaky"].minus(scores["honest"])
+        for result, score in scores.items():
+            records.append({"metric": metric, "result": result} | score.interval(level))
     return pd.DataFrame(records)

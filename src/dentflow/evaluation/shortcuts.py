@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 
-from dentflow.evaluation.bootstrap import PatientBootstrap, percentile_interval
 from dentflow.evaluation.metrics import OVERALL
 from dentflow.evaluation.predictions import join_labels, prediction_rows
+from dentflow.evaluation.scorer import Scorer
 from dentflow.targets.calibration import Calibration
 from dentflow.targets.target import Target
 
@@ -14,7 +14,12 @@ _TREES, _LEAST_LEAF = 50, 10
 
 
 def shortcut_scores(
-    samples: pd.DataFrame, splits: pd.DataFrame, target: Target, replicates: int, seed: int
+    samples: pd.DataFrame,
+    splits: pd.DataFrame,
+    target: Target,
+    replicates: int,
+    seed: int,
+    level: float = 0.95,
 ) -> pd.DataFrame:
     """A small forest on each cue, and on all together, over the folds of `splits`."""
     table = samples.set_index("sample_id")
@@ -42,8 +47,11 @@ def shortcut_scores(
             parts.append(
                 prediction_rows(list(test), logits, as_given, target.classes).assign(fold=fold)
             )
-        rows = join_labels(pd.concat(parts).assign(seed=seed), samples)
-        found = PatientBootstrap(rows["group"], replicates, seed).metrics(rows, target)
+        rows = join_labels(
+            pd.concat(parts).assign(protocol=splits["protocol"].iloc[0], seed=seed), samples
+        )
+        scores = Scorer(target, replicates, seed, level).pooled(rows)
         for metric in ("auc", "macro_f1"):
-            records.append((name, metric, *percentile_interval(found[metric, OVERALL]).values()))
-    return pd.DataFrame(records, columns=["cue", "metric", "estimate", "low", "high"])
+            score = scores[metric, OVERALL]
+            records.append((name, metric, *score.interval(level).values(), score.chance))
+    return pd.DataFrame(records, columns=["cue", "metric", "estimate", "low", "high", "chance"])

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from dentflow.evaluation.bootstrap import PatientBootstrap, percentile_interval
 from dentflow.evaluation.metrics import OVERALL
+from dentflow.evaluation.scorer import Scorer
 from dentflow.targets.target import Target
 
 _AGE_BANDS = {"under 18": 0, "18 to 39": 18, "40 to 59": 40, "60 and over": 60}
@@ -12,7 +12,12 @@ _COLUMNS = ["by", "subgroup", "cases", "patients", "metric", "estimate", "low", 
 
 
 def subgroup_metrics(
-    predictions: pd.DataFrame, samples: pd.DataFrame, target: Target, replicates: int, seed: int
+    predictions: pd.DataFrame,
+    samples: pd.DataFrame,
+    target: Target,
+    replicates: int,
+    seed: int,
+    level: float = 0.95,
 ) -> pd.DataFrame:
     """One method's metrics in each subgroup, for each column that tells its cases apart."""
     about = samples.set_index("sample_id")
@@ -23,11 +28,11 @@ def subgroup_metrics(
     for by, values in {"center": about["center"], "sex": about["sex"], "age": bands}.items():
         own = predictions["sample_id"].map(values.mask(values == ""))
         for name, rows in predictions.groupby(own, observed=True) if own.nunique() > 1 else ():
-            found = PatientBootstrap(rows["group"], replicates, seed).metrics(rows, target)
+            scores = Scorer(target, replicates, seed, level).pooled(rows)
             sizes = rows["sample_id"].nunique(), rows["patient_id"].nunique()
             records += [
-                (by, name, *sizes, metric, *percentile_interval(value).values())
-                for (metric, label), value in found.items()
+                (by, name, *sizes, metric, *score.interval(level).values())
+                for (metric, label), score in scores.items()
                 if label == OVERALL
             ]
     return pd.DataFrame(records, columns=_COLUMNS)

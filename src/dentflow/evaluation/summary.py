@@ -2,64 +2,64 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from dentflow.common.methods import Comparison
-from dentflow.evaluation.bootstrap import (
-    PatientBootstrap,
-    percentile_interval,
-    t_interval,
-)
+from dentflow.common.methods import Comparison, Method
+from dentflow.evaluation.bootstrap import PatientBootstrap, Scores
 from dentflow.evaluation.comparisons import compare
-from dentflow.evaluation.metrics import OVERALL, MetricValues
-from dentflow.evaluation.predictions import METHOD, of_method
-from dentflow.targets.target import Target
+from dentflow.evaluation.flat_folds import in_flat_fold
+from dentflow.evaluation.gaps import gap_table
+from dentflow.evaluation.metrics import OVERALL
+from dentflow.evaluation.predictions import METHOD
+from dentflow.evaluation.scorer import Scorer
+from dentflow.evaluation.verdicts import Judge, Namer, method_in_words
+from dentflow.splits.protocols import CENTER_CONTROL
 
-INTERVAL = ["estimate", "low", "high"]
 Row = dict[str, Any]
-_shared_bootstrap = cache(PatientBootstrap)
+_NO_INTERVAL = {"low": np.nan, "high": np.nan}
 
 
 @dataclass(frozen=True)
-class Evaluation:
-    target: Target
-    replicates: int = 2000
-    seed: int = 0
-
+class Evaluation(Scorer):
     def tables(
-        self, predictions: pd.DataFrame, pairs: Sequence[Comparison] = ()
+        self,
+        predictions: pd.DataFrame,
+        pairs: Sequence[Comparison] = (),
+        lead: Method | None = None,
+        name: Namer = method_in_words,
     ) -> dict[str, pd.DataFrame]:
-        runs = self.run_metrics(predictions)
+        """The verdicts are on `lead`, by default the first headline, and call methods by `name`."""
+        reported = predictions[predictions["protocol"] != CENTER_CONTROL]
+        runs = self.run_metrics(reported)
         metrics: list[Row] = []
         baseline: list[Row] = []
-        comparisons = []
-        for protocol, rows in predictions.groupby("protocol", sort=False):
-            bootstrap = self._bootstrap(rows)
-            pooled = {}
-            for method, own in rows.groupby(METHOD, sort=False):
-                pooled[method] = bootstrap.metrics(own, self.target)
-                metrics += self._scopes(own, pooled[method], runs)
-            majority = bootstrap.metrics(self._majority_guess(rows), self.target)
-            baseline += _interval_rows(majority, protocol=protocol)
-            primary = self.target.primary_metric
+        comparisons, pooled = [], {}
+        for protocol, rows in reported.groupby("protocol", sort=False):
+            bootstrap, scores = self.bootstrap(rows), {}
+            for method, its_rows in rows.groupby(METHOD, sort=False):
+                scores[method] = self.pooled(its_rows, bootstrap)
+                metrics += self._scopes(its_rows, scores[method], runs)
+            majority = self.fixed(self._majority_guess(rows), bootstrap)
+            baseline += self._interval_rows(majority, protocol=protocol)
             single = runs[
                 (runs["protocol"] == protocol)
-                & (runs["metric"] == primary)
+                & (runs["metric"] == self.target.primary_metric)
                 & (runs["class"] == OVERALL)
             ]
             by_fold = single.groupby([*METHOD, "fold"])["estimate"].mean()
-            replicates = {method: values[primary, OVERALL] for method, values in pooled.items()}
-            comparisons.append(compare(pairs, replicates, by_fold, rows, primary))
+            comparisons.append(compare(self, pairs, scores, by_fold, rows))
+            pooled[protocol] = scores
+        lead = lead or tuple(reported[METHOD].iloc[reported["headline"].argmax()])
         return {
             "metrics": pd.DataFrame(metrics),
             "run_metrics": runs,
-            "baseline": pd.DataFrame(baseline),
+            "baseline": pd.DataFrame(baseline).drop(columns="chance"),
             "comparisons": pd.concat(comparisons, ignore_index=True),
-            "gaps": self._gaps(predictions),
+            "gaps": gap_table(self, reported),
+            "verdicts": Judge(self, lead, name).table(predictions, pooled, pairs),
         }
 
     def run_metrics(self, predictions: pd.DataFrame) -> pd.DataFrame:
@@ -74,62 +74,38 @@ class Evaluation:
         ]
         return pd.DataFrame(records, columns=[*key, "metric", "class", "estimate"])
 
-    def _bootstrap(self, rows: pd.DataFrame) -> PatientBootstrap:
-        return _shared_bootstrap(frozenset(rows["group"]), self.replicates, self.seed)
-
-    def _scopes(
-        self, rows: pd.DataFrame, pooled: MetricValues, runs: pd.DataFrame
-    ) -> Iterator[Row]:
+    def _scopes(self, rows: pd.DataFrame, pooled: Scores, runs: pd.DataFrame) -> Iterator[Row]:
         """One method's metrics: pooled, as a mean over folds (or else seeds), and for each fold."""
         name = rows.iloc[0][["protocol", *METHOD]].to_dict()
-        headline = bool(rows["headline"].all())
-        yield from _interval_rows(pooled, **name, scope="pooled", headline=headline)
+        flat = set(rows.loc[in_flat_fold(rows, self.target), "fold"])
+        whole = {"headline": bool(rows["headline"].all()), "flat_folds": len(flat)}
+        yield from self._interval_rows(pooled, **name, scope="pooled", **whole)
 
-        own = runs[(runs[list(name)] == pd.Series(name)).all(axis=1)]
+        its_runs = runs[(runs[list(name)] == pd.Series(name)).all(axis=1)]
         over = "fold" if rows["fold"].nunique() > 1 else "seed"
-        spread = own.groupby(["metric", "class", over], sort=False)["estimate"].mean()
+        spread = its_runs.groupby(["metric", "class", over], sort=False)["estimate"].mean()
         for (metric, label), values in spread.groupby(level=[0, 1], sort=False):
-            where = {"scope": "mean", "headline": headline, "metric": metric, "class": label}
-            yield name | where | t_interval(values.to_numpy())
+            score = pooled[metric, label]
+            interval = score.over_runs(values.to_numpy(), self.level)
+            yield _row(metric, label, interval, score.chance, **name, scope="mean", **whole)
 
         for fold, part in rows.groupby("fold", sort=False):
-            values = self._bootstrap(part).metrics(part, self.target)
-            yield from _interval_rows(values, **name, scope=fold, headline=part["headline"].all())
+            about = {"headline": part["headline"].all(), "flat_folds": int(fold in flat)}
+            yield from self._interval_rows(self.fixed(part), **name, scope=fold, **about)
 
     def _majority_guess(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """The best that one can do without looking: always name the commonest class."""
+        """Always naming the commonest class. It describes the cohort, and is not chance."""
         guess = rows.drop_duplicates("sample_id").assign(seed=0)
         shares = guess["label"].value_counts(normalize=True).reindex(self.target.classes).fillna(0)
         columns = dict(zip(self.target.probability_columns, shares, strict=True))
         return guess.assign(predicted=shares.idxmax(), **columns)
 
-    def _gaps(self, predictions: pd.DataFrame) -> pd.DataFrame:
-        """Internal minus cross-centre: against all internal patients, and against the same ones."""
-        key = (self.target.primary_metric, OVERALL)
-        records = []
-        tested = predictions[predictions["headline"] & (predictions["protocol"] == "cross_center")]
-        for (model, arm, variant, center), external in tested.groupby(
-            [*METHOD, "fold"], sort=False
-        ):
-            internal = of_method(predictions, "internal", (model, arm, variant))
-            same = internal[internal["sample_id"].isin(external["sample_id"])]
-            for patients, inside in (("all", internal), ("same", same)) if len(internal) else ():
-                bootstrap = self._bootstrap(inside)
-                scores = [bootstrap.metrics(side, self.target)[key] for side in (inside, external)]
-                interval = percentile_interval(scores[0] - scores[1]).values()
-                estimates = (score[0] for score in scores)
-                records.append((arm, center, patients, key[0], *estimates, *interval))
-        names, numbers = (
-            ["arm", "center", "patients", "metric"],
-            ["internal", "external", *INTERVAL],
-        )
-        table = pd.DataFrame(records, columns=names + numbers)
-        return table.astype(dict.fromkeys(names, str) | dict.fromkeys(numbers, float))
+    def _interval_rows(self, scores: Scores, **where: Any) -> Iterator[Row]:
+        for (metric, label), score in scores.items():
+            yield _row(metric, label, score.interval(self.level), score.chance, **where)
 
 
-def _interval_rows(values: MetricValues, **where: Any) -> Iterator[Row]:
-    for (metric, label), replicates in values.items():
-        interval = percentile_interval(replicates)
-        if metric == "support":
-            interval |= {"low": np.nan, "high": np.nan}
-        yield where | {"metric": metric, "class": label} | interval
+def _row(metric: str, label: str, interval: Row, chance: float, **where: Any) -> Row:
+    if metric == "support":
+        interval = interval | _NO_INTERVAL
+    return where | {"metric": metric, "class": label} | interval | {"chance": chance}

@@ -1,4 +1,4 @@
-"""Table 1: the two classes side by side, with the test that suits each column."""
+"""Table 1: the classes side by side, by patient, with the test that suits each variable."""
 
 import warnings
 from collections.abc import Iterator
@@ -6,50 +6,111 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from scipy import stats
 
+SEVERAL = "several"  # the column of patients whose cases have different classes
+Sides = dict[str, pd.Series]
 _NORMAL_P = 0.05
 _LEAST_EXPECTED = 5
 _FISHER_RESAMPLES = 9999
 
 
-def table_one(values: pd.DataFrame, labels: pd.Series, classes: list[str]) -> pd.DataFrame:
-    """Each row of `values` is a patient. The classes' summaries are in `first` and `second`."""
+def table_one(
+    values: pd.DataFrame, labels: pd.Series, classes: list[str], patients: pd.Series | None = None
+) -> pd.DataFrame:
+    """Describe the cases in `values`; `labels` and `patients` are joined on its index.
+
+    Each patient counts once, by the mean or the commonest value of their cases. The summaries are
+    in the columns that `patient_counts` names. Patients with several classes are described in
+    their own, and left out of the tests, which need independent sides.
+    """
+    labels = labels.loc[values.index]
+    patients = labels.index.to_series() if patients is None else patients.loc[values.index]
+    places = _places(labels, classes, patients)
+    columns = list(patient_counts(labels, classes, patients).index)
     rows: list[dict[str, Any]] = []
     for name, column in values.items():
-        sides = [column[labels == label].dropna() for label in classes]
-        describe = _numeric if is_numeric_dtype(column) else _categorical
+        is_measure = is_numeric_dtype(column) and not is_bool_dtype(column)
+        by_patient = column.groupby(patients).mean() if is_measure else _commonest(column, patients)
+        known = by_patient.dropna()
+        sides = {place: side for place, side in known.groupby(places) if len(side)}
+        describe = _numeric if is_measure else _categorical
+        about = {"variable": name, "missing": len(places) - len(known)} | dict.fromkeys(columns, "")
         with warnings.catch_warnings(action="ignore"):  # a constant column has no p
-            found = describe(*sides) if min(map(len, sides)) else ()
-            rows += [{"variable": name, "missing": int(column.isna().sum())} | row for row in found]
-    columns = ["variable", "level", "first", "second", "missing", "test", "p"]
-    return pd.DataFrame(rows, columns=columns)
+            rows += [about | row for row in describe(sides)] if sides else []
+    return pd.DataFrame(rows, columns=["variable", "level", *columns, "missing", "test", "p"])
 
 
-def _numeric(first: pd.Series, second: pd.Series) -> Iterator[dict[str, Any]]:
-    if all(len(side) >= 3 and stats.shapiro(side).pvalue > _NORMAL_P for side in (first, second)):
-        texts = [f"{side.mean():.4g} ± {side.std():.3g}" for side in (first, second)]
+def patient_counts(labels: pd.Series, classes: list[str], patients: pd.Series) -> pd.Series:
+    """The patients in each column: `first`, `second`, `class_3` and so on, and any in `several`."""
+    counts = _places(labels, classes, patients.loc[labels.index]).value_counts()
+    columns = _class_columns(classes)
+    if SEVERAL in counts:
+        columns.append(SEVERAL)
+    return counts.reindex(columns, fill_value=0)
+
+
+def _class_columns(classes: list[str]) -> list[str]:
+    return ["first", "second", *(f"class_{number}" for number in range(3, len(classes) + 1))]
+
+
+def _places(labels: pd.Series, classes: list[str], patients: pd.Series) -> pd.Series:
+    columns = labels.map(dict(zip(classes, _class_columns(classes), strict=True))).groupby(patients)
+    return columns.first().where(columns.nunique() == 1, SEVERAL)
+
+
+def _commonest(column: pd.Series, patients: pd.Series) -> pd.Series:
+    """A tie goes to the value that sorts first, so row order does not matter."""
+    counts = column.groupby([patients.rename("patient"), column.rename("value")]).size()
+    ranked = counts.sort_values(ascending=False, kind="stable").index.to_frame()
+    return ranked.drop_duplicates("patient").set_index("patient")["value"]
+
+
+def _numeric(sides: Sides) -> Iterator[dict[str, Any]]:
+    tested = [side for place, side in sides.items() if place != SEVERAL]
+    normal = all(
+        len(side) >= 3 and side.std() > 0 and stats.shapiro(side).pvalue > _NORMAL_P
+        for side in tested
+    )
+    if normal and len(tested) == 2:
         level, test = "mean ± SD", "Welch's t"
-        p = stats.ttest_ind(first, second, equal_var=False).pvalue
+        p = stats.ttest_ind(*tested, equal_var=False).pvalue
+        texts = {
+            place: f"{side.mean():.4g} ± {side.std():.3g}".removesuffix(" ± nan")
+            for place, side in sides.items()
+        }
     else:
-        texts = [
-            "{:.4g} ({:.4g} to {:.4g})".format(*side.quantile([0.5, 0.25, 0.75]))
-            for side in (first, second)
-        ]
-        level, test, p = "median (IQR)", "Mann-Whitney", stats.mannwhitneyu(first, second).pvalue
-    yield {"level": level, "first": texts[0], "second": texts[1], "test": test, "p": p}
+        level, (test, p) = "median (IQR)", _rank_test(tested)
+        texts = {
+            place: "{:.4g} ({:.4g} to {:.4g})".format(*side.quantile([0.5, 0.25, 0.75]))
+            for place, side in sides.items()
+        }
+    yield {"level": level, **texts, "test": test, "p": p}
 
 
-def _categorical(first: pd.Series, second: pd.Series) -> Iterator[dict[str, Any]]:
-    counts = pd.concat([first.value_counts(), second.value_counts()], axis=1).fillna(0).astype(int)
-    counts = counts.sort_index()
+def _rank_test(sides: list[pd.Series]) -> tuple[str, float]:
+    if len(sides) < 2 or pd.concat(sides).nunique() < 2:
+        return "", np.nan
+    if len(sides) == 2:
+        return "Mann-Whitney", stats.mannwhitneyu(*sides).pvalue
+    return "Kruskal-Wallis", stats.kruskal(*sides).pvalue
+
+
+def _categorical(sides: Sides) -> Iterator[dict[str, Any]]:
+    counts = pd.DataFrame({place: side.value_counts() for place, side in sides.items()})
+    counts = counts.fillna(0).astype(int).sort_index()
+    tested = counts.drop(columns=SEVERAL, errors="ignore")
+    test, p = _count_test(tested[tested.any(axis=1)])
+    for level, row in counts.iterrows():
+        texts = {place: f"{n} ({n / len(sides[place]):.0%})" for place, n in row.items()}
+        yield {"level": str(level), **texts, "test": test, "p": p}
+
+
+def _count_test(counts: pd.DataFrame) -> tuple[str, float]:
+    if min(counts.shape) < 2:
+        return "", np.nan
     if stats.contingency.expected_freq(counts).min() >= _LEAST_EXPECTED:
-        test, p = "χ²", stats.chi2_contingency(counts, correction=False).pvalue
-    else:
-        sampled = stats.MonteCarloMethod(_FISHER_RESAMPLES, rng=np.random.default_rng(0))
-        test = "Fisher"
-        p = stats.fisher_exact(counts, method=sampled if len(counts) > 2 else None).pvalue
-    for level, (one, other) in zip(counts.index, counts.to_numpy(), strict=True):
-        texts = f"{one} ({one / len(first):.0%})", f"{other} ({other / len(second):.0%})"
-        yield {"level": level, "first": texts[0], "second": texts[1], "test": test, "p": p}
+        return "χ²", stats.chi2_contingency(counts, correction=False).pvalue
+    sampled = stats.MonteCarloMethod(_FISHER_RESAMPLES, rng=np.random.default_rng(0))
+    return "Fisher", stats.fisher_exact(counts, method=sampled if counts.size > 4 else None).pvalue

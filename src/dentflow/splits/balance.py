@@ -23,8 +23,7 @@ def place_groups(
         filled[parts.index(part)] += loads[group]
 
     def turn(group: str) -> float:
-        chance = int.from_bytes(hashlib.sha256(f"{salt}/{group}".encode()).digest()) / 2**256
-        return -loads[group].max() * (0.5 + chance)
+        return -loads[group].max() * (0.5 + _lot(salt, group))
 
     placed = dict(settled)
     for group in sorted(loads.keys() - placed.keys(), key=turn):
@@ -39,6 +38,25 @@ def stratified_folds(samples: pd.DataFrame, folds: int, salt: str) -> pd.Series:
     """Each row's fold, by `group` and `label`, for a split that is not stored."""
     shares = {str(fold): 1 / folds for fold in range(folds)}
     return samples["group"].map(place_groups(class_counts(samples), shares, {}, salt))
+
+
+def draw_groups(samples: pd.DataFrame, count: int, salt: str) -> pd.DataFrame:
+    """The samples of `count` groups, with about the same class shares as all.
+
+    Each group's lot is fixed, so a small change to the cohort changes few of those drawn.
+    """
+    if samples.empty:
+        return samples
+    counts = class_counts(samples)
+    classes = (counts / counts.sum()).idxmax(axis=1)
+    lots = pd.Series([_lot(salt, group) for group in counts.index], counts.index)
+    turns = (lots.groupby(classes).rank() - 1) / classes.map(classes.value_counts())
+    order = counts.index[np.lexsort((lots, turns))]
+    return samples[samples["group"].isin(order[:count])]
+
+
+def _lot(salt: str, group: str) -> float:
+    return int.from_bytes(hashlib.sha256(f"{salt}/{group}".encode()).digest()) / 2**256
 
 
 def class_counts(samples: pd.DataFrame) -> pd.DataFrame:

@@ -7,11 +7,12 @@ import pandas as pd
 
 from dentflow.common.errors import InputError, quoted, refuse
 from dentflow.splits.assignments import Assignments
-from dentflow.splits.balance import stratified_folds
+from dentflow.splits.balance import draw_groups, stratified_folds
 
 HOLDOUT_FOLD = "0"
 FINAL, FINAL_FOLD = "final", "all"  # the fit on everyone outside the hold-out; it has no test
 PROBE = "probe"  # the leakage probe's split by image, which leaks on purpose
+CENTER_CONTROL = "center_control"  # what a centre's gap is judged against
 _RESERVED_FOLDS = {"pooled", "mean"}  # scopes in the metrics table
 OuterFold = tuple[str, str, pd.DataFrame, pd.DataFrame]
 
@@ -24,6 +25,7 @@ class SplitSettings:
     holdout_fraction: float = 0.2
     salt: str = "0"
     probe: bool = False
+    center_control: bool = False  # only beside `cross_center`
 
 
 def make_splits(
@@ -39,19 +41,8 @@ def make_splits(
             reason = "a reserved name" if fold in _RESERVED_FOLDS else "one side without patients"
             problems.append(f"{where} has {reason}")
             continue
-        roles = pd.Series("train", index=rest.index)
-        if share := settings.validation_fraction:
-            outer = f"{settings.folds}-fold" if protocol == "internal" else protocol
-            name = f"{share:g} validation of {outer} {fold}"
-            shares = {"train": 1 - share, "validation": share}
-            roles = assignments.assign(name, rest, shares, settings.salt)
-            if rest.loc[roles == "validation", "label"].nunique() < 2:
-                problems.append(
-                    f"{where} has too few patients to validate on two classes; "
-                    "add patients or raise `validation_fraction`"
-                )
-        if absent := classes - set(rest.loc[roles == "train", "label"]):
-            problems.append(f"{where} has no training patient of class {quoted(sorted(absent))}")
+        roles = _training_roles(protocol, fold, rest, settings, assignments)
+        problems += [f"{where} has {lack}" for lack in _lacks(rest, roles, classes, settings)]
         if protocol in settings.protocols and (absent := classes - set(test["label"])):
             notes.append(
                 f"The test part of {where} has no image of class {quoted(sorted(absent))}, "
@@ -63,6 +54,39 @@ def make_splits(
         tables.append(pd.DataFrame(columns))
     refuse("the cohort cannot be split", problems)
     return pd.concat(tables, ignore_index=True), notes + assignments.notes
+
+
+def controlled_center(fold: str) -> str:
+    """The centre that a fold of the control tests."""
+    return fold.rpartition("-")[0]
+
+
+def _training_roles(
+    protocol: str, fold: str, rest: pd.DataFrame, settings: SplitSettings, assignments: Assignments
+) -> pd.Series:
+    share = settings.validation_fraction
+    if not share:
+        return pd.Series("train", index=rest.index)
+    outer = f"{settings.folds}-fold" if protocol == "internal" else protocol
+    shares = {"train": 1 - share, "validation": share}
+    return assignments.assign(
+        f"{share:g} validation of {outer} {fold}", rest, shares, settings.salt
+    )
+
+
+def _lacks(
+    rest: pd.DataFrame, roles: pd.Series, classes: set[str], settings: SplitSettings
+) -> list[str]:
+    """Why no model can be fitted to these patients."""
+    lacks = []
+    if settings.validation_fraction and rest.loc[roles == "validation", "label"].nunique() < 2:
+        lacks.append(
+            "too few patients to validate on two classes; "
+            "add patients or raise `validation_fraction`"
+        )
+    if absent := classes - set(rest.loc[roles == "train", "label"]):
+        lacks.append(f"no training patient of class {quoted(sorted(absent))}")
+    return lacks
 
 
 def _outer_folds(
@@ -78,7 +102,10 @@ def _outer_folds(
         for fold in sorted(set(folds), key=lambda name: (len(name), name)):
             yield "internal", fold, development[folds != fold], development[folds == fold]
     if "cross_center" in settings.protocols:
-        yield from _center_folds(development, notes)
+        for fold in _center_folds(development, notes):
+            yield fold
+            if settings.center_control:
+                yield from _control_folds(fold, settings, assignments, notes)
     if "holdout" in settings.protocols:
         yield "holdout", HOLDOUT_FOLD, development, samples[held]
     if settings.probe:
@@ -147,3 +174,35 @@ def _center_folds(samples: pd.DataFrame, notes: list[str]) -> Iterator[OuterFold
                 f"{quoted(sorted(set(left_out['patient_id'])))}."
             )
         yield "cross_center", center, samples[~seen_there], samples[inside]
+
+
+def _control_folds(
+    center_fold: OuterFold, settings: SplitSettings, assignments: Assignments, notes: list[str]
+) -> list[OuterFold]:
+    """Two fits, each tested on half of the centre, and trained on as many patients as its own fit.
+
+    Patients of the other half take the place of some from elsewhere, up to the centre's share of
+    the cohort. One fit could test only half of the centre, and more would test no one new.
+    """
+    _, center, elsewhere, inside = center_fold
+    size, classes = elsewhere["group"].nunique(), {*elsewhere["label"], *inside["label"]}
+    share = inside["group"].nunique() / (inside["group"].nunique() + size)
+    halves = assignments.assign(
+        f"halves of centre {center}", inside, {"1": 0.5, "2": 0.5}, settings.salt
+    )
+    folds = []
+    for half in ("1", "2"):
+        fold, test = f"{center}-{half}", inside[halves == half]
+        salt = f"{settings.salt}/control {fold}"
+        local = draw_groups(inside[halves != half], round(size * share), salt)
+        rest = pd.concat([local, draw_groups(elsewhere, size - local["group"].nunique(), salt)])
+        if test.empty or local.empty:
+            break
+        roles = _training_roles(CENTER_CONTROL, fold, rest, settings, assignments)
+        if _lacks(rest, roles, classes, settings):
+            break
+        folds.append((CENTER_CONTROL, fold, rest, test))
+    else:
+        return folds
+    notes.append(f"There are too few patients for a control of centre {center!r}.")
+    return []

@@ -8,7 +8,13 @@ import pandas as pd
 
 from dentflow.common.errors import InputError, quoted
 from dentflow.common.tables import plain
-from dentflow.targets.calibration import POSITIVE, Calibration, choose_threshold, fit_calibration
+from dentflow.targets.calibration import (
+    CALIBRATION_METRICS,
+    POSITIVE,
+    Calibration,
+    choose_threshold,
+    fit_calibration,
+)
 from dentflow.targets.target import Estimate, Target, classes_in
 
 
@@ -18,7 +24,13 @@ class Binary(Target):
 
     kind = "binary"
     primary_metric = "auc"
-    unreported_metrics = ("macro_f1", "macro_pr_auc", "balanced_accuracy", "log_loss")
+    unreported_metrics = (
+        "macro_f1",
+        "macro_pr_auc",
+        "balanced_accuracy",
+        "log_loss",
+        *CALIBRATION_METRICS,
+    )
     key_metrics = ("auc", "sensitivity", "specificity", "accuracy")
 
     @classmethod
@@ -48,6 +60,15 @@ class Binary(Target):
         scores = calibration.probabilities(logits)[:, POSITIVE]
         threshold = choose_threshold(scores, labels == POSITIVE, target_sensitivity)
         return replace(calibration, threshold=threshold)
+
+    def final_threshold(
+        self, probabilities: np.ndarray, labels: np.ndarray, target_sensitivity: float | None = None
+    ) -> float:
+        is_positive = labels == POSITIVE
+        if target_sensitivity is not None:
+            # A cut that k of n positives reach is reached by k in n + 1 new ones.
+            target_sensitivity = min(1.0, target_sensitivity * (1 + 1 / is_positive.sum()))
+        return choose_threshold(probabilities[:, POSITIVE], is_positive, target_sensitivity)
 
     def explained(self, logits: np.ndarray) -> np.ndarray:
         return np.full(len(logits), POSITIVE)

@@ -7,6 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 POSITIVE = 1  # the index of a binary study's positive class
+CALIBRATION_METRICS = ("calibration_slope", "calibration_intercept", "observed_to_expected")
 
 
 @dataclass(frozen=True)

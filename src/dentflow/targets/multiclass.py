@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from dentflow.targets.calibration import Calibration, fit_calibration
+from dentflow.targets.calibration import CALIBRATION_METRICS, Calibration, fit_calibration
 from dentflow.targets.target import Estimate, Target, classes_in
 
 
@@ -14,7 +14,7 @@ from dentflow.targets.target import Estimate, Target, classes_in
 class Multiclass(Target):
     kind = "multiclass"
     primary_metric = "macro_f1"
-    undefined_metrics = ("sensitivity", "specificity", "precision", "f1")
+    undefined_metrics = ("sensitivity", "specificity", "precision", "f1", *CALIBRATION_METRICS)
     unreported_metrics = ("log_loss",)
     key_metrics = ("macro_f1", "auc", "accuracy")
 

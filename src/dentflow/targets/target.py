@@ -45,6 +45,12 @@ class Target(ABC):
     ) -> Calibration:
         """Fit on patients whom the model was not fitted to."""
 
+    def final_threshold(
+        self, probabilities: np.ndarray, labels: np.ndarray, target_sensitivity: float | None = None
+    ) -> float | None:
+        """The saved model's threshold, from out-of-fold probabilities; None if it needs none."""
+        return None
+
     @abstractmethod
     def explained(self, logits: np.ndarray) -> np.ndarray:
         """The class that each case's explanation is about. It is never the case's label."""

@@ -1,0 +1,39 @@
+"""Folds whose model gives every case the same probability, as after an empty signature.
+
+That constant is the training patients' class share, which is high just where the test patients'
+is low. Pooled as they are, such folds would rank their cases against each other, and wrongly.
+"""
+
+import numpy as np
+import pandas as pd
+
+from dentflow.targets.target import Target
+
+_ROUNDING = 1e-9
+
+
+def in_flat_fold(rows: pd.DataFrame, target: Target) -> np.ndarray:
+    """For one method's rows. A fold of one class may be constant by being right, so is not flat."""
+    probabilities = _probabilities(rows, target)
+    labels, folds = target.indices(rows["label"]), pd.factorize(rows["fold"])[0]
+    runs = pd.factorize(rows["seed"])[0] * (folds.max() + 1) + folds
+    flat = np.zeros(len(rows), bool)
+    for run in np.unique(runs):
+        inside = runs == run
+        constant = np.ptp(probabilities[inside], axis=0).max() < _ROUNDING
+        flat[inside] = constant and np.ptp(labels[inside]) > 0
+    return flat
+
+
+def level_flat_folds(rows: pd.DataFrame, target: Target) -> pd.DataFrame:
+    """One method's rows, in which all flat folds share their mean probability. Calls stay."""
+    flat = in_flat_fold(rows, target)
+    if not flat.any():
+        return rows
+    probabilities = _probabilities(rows, target)
+    probabilities[flat] = probabilities[flat].mean(axis=0)
+    return rows.assign(**dict(zip(target.probability_columns, probabilities.T, strict=True)))
+
+
+def _probabilities(rows: pd.DataFrame, target: Target) -> np.ndarray:
+    return np.column_stack([rows[name] for name in target.probability_columns])

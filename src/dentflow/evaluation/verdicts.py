@@ -1,0 +1,282 @@
+"""Every claim that a report may make: a question, its answer, and the sentence to quote."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dentflow.common.methods import Comparison, Method
+from dentflow.evaluation.bootstrap import Scores
+from dentflow.evaluation.comparisons import OTHER_METHOD, paired_differences
+from dentflow.evaluation.gaps import MEAN, controlled_gaps
+from dentflow.evaluation.intervals import INTERVAL, Score, holm, mean_score
+from dentflow.evaluation.metrics import METRIC_NAMES
+from dentflow.evaluation.predictions import METHOD, of_method, typed_table
+from dentflow.evaluation.scorer import AUC, Scorer
+
+Namer = Callable[[str, str, str], str]  # a method's model, arm and variant, in words
+Verdict = dict[str, Any]
+YES, NO, UNCLEAR = "yes", "no", "unclear"
+_QUESTIONS = {"gain": "radiomics_adds"}  # any other family asks `beats_<family>`
+_WHERE = {
+    "internal": "In cross-validation",
+    "cross_center": "Across centres",
+    "holdout": "On the hold-out",
+    "external": "On the external data",
+}
+_DETAILS = ["family", *METHOD, *OTHER_METHOD, "center", "metric"]
+_MOST_DIGITS = 5
+_UNDEFINED = "The test patients have too few classes to tell."
+_NUMBERS = ["p", *INTERVAL, "reference"]
+
+
+def method_in_words(model: str, arm: str, variant: str) -> str:
+    details = ", ".join(filter(None, [arm, variant]))
+    return f"{model} ({details})" if details else model
+
+
+def verdict_table(verdicts: Sequence[Verdict]) -> pd.DataFrame:
+    """Details that a verdict leaves out are blank."""
+    names = ["question", "protocol", "answer", "sentence", *_DETAILS]
+    blank = dict.fromkeys(names, "") | dict.fromkeys(_NUMBERS, np.nan)
+    table = typed_table([blank | verdict for verdict in verdicts], names, _NUMBERS)
+    return table[[*names[:3], "p", *names[3:], *_NUMBERS[1:]]]
+
+
+@dataclass(frozen=True)
+class Judge:
+    scorer: Scorer
+    lead: Method
+    name: Namer = method_in_words
+
+    def table(
+        self,
+        predictions: pd.DataFrame,
+        pooled: Mapping[str, Mapping[Method, Scores]],
+        pairs: Sequence[Comparison] = (),
+    ) -> pd.DataFrame:
+        """`pooled` holds each protocol's scores by method, from one bootstrap."""
+        verdicts = []
+        for protocol, scores in pooled.items():
+            if self.lead in scores:
+                rows = of_method(predictions, protocol, self.lead)
+                verdicts.append(self.beats_chance(protocol, scores[self.lead]))
+                verdicts.append(self.below_chance(rows, scores[self.lead]))
+            verdicts += self.comparisons(protocol, scores, pairs)
+        if "cross_center" in pooled:
+            verdicts += self.center_gaps(predictions)
+        return verdict_table(verdicts)
+
+    def beats_chance(self, protocol: str, scores: Scores) -> Verdict:
+        score, who = scores[self.scorer.primary], self.name(*self.lead)
+        p = score.p_value(score.chance)
+        answer = self._answer(p, score.estimate > score.chance)
+        claim = {
+            YES: f"{who} did better than chance",
+            NO: f"{who} did not do better than chance",
+            UNCLEAR: f"it is unclear whether {who} does better than chance",
+        }[answer]
+        if np.isnan(p):
+            evidence = _UNDEFINED
+        else:
+            evidence = (
+                f"Its {self._metric} was {self._quoted(score)}, and shuffled predictions score "
+                f"{_number(score.chance)}."
+            )
+            if answer == UNCLEAR:
+                best = _number(score.interval(self.scorer.level)["high"])
+                evidence += f" The data allow no skill at all, and also a score as high as {best}."
+        sentence = f"{_where(protocol)}, {claim}. {evidence}"
+        return self._verdict("beats_chance", protocol, answer, p, sentence, score)
+
+    def below_chance(self, rows: pd.DataFrame, scores: Scores) -> Verdict:
+        """The alarm for swapped labels, on the lead's rows of one protocol."""
+        protocol, who = rows["protocol"].iloc[0], self.name(*self.lead)
+        score, measure, place = scores[AUC], "AUC", ""
+        if self._against_half(score) == YES and rows["fold"].nunique() > 1:
+            # Pooling folds pulls the AUC of noise below 0.5. Ranks within each fold do not.
+            ranks = rows.groupby(["fold", "seed"])[self.scorer.target.probability_columns]
+            centred = (ranks.rank() - 0.5).div(ranks.transform("size"), axis=0)
+            score, measure = self.scorer.pooled(rows.assign(**centred))[AUC], "AUC within folds"
+        answer, p = self._against_half(score), score.p_value(0.5)
+        if answer != YES and (suspect := self._swapped_site(rows)):
+            (place, score, p), answer, measure = suspect, YES, "AUC there"
+        at = f" at “{place}”" if place else ""
+        claim = {
+            YES: f"{who} ranked cases clearly worse than chance{at}",
+            NO: f"{who} did not rank cases worse than chance",
+            UNCLEAR: f"it is unclear whether {who} ranks cases better or worse than chance",
+        }[answer]
+        meaning = {
+            YES: "Check whether labels are swapped.",
+            NO: "Chance is 0.50.",
+            UNCLEAR: "A model without skill can score that, so it is no sign of swapped labels.",
+        }[answer]
+        evidence = (
+            _UNDEFINED if np.isnan(p) else f"Its {measure} was {self._quoted(score)}. {meaning}"
+        )
+        sentence = f"{_where(protocol)}, {claim}. {evidence}"
+        verdict = self._verdict("below_chance", protocol, answer, p, sentence, score)
+        return verdict | {"metric": "auc", "center": place}
+
+    def comparisons(
+        self, protocol: str, scores: Mapping[Method, Scores], pairs: Sequence[Comparison]
+    ) -> Iterator[Verdict]:
+        primary = self.scorer.primary
+        for (family, first, second), difference, p in paired_differences(pairs, scores, primary):
+            answer = self._answer(p, difference.estimate > 0)
+            one, other = self.name(*first), self.name(*second)
+            if family == "gain":
+                claims = {
+                    YES: f"radiomics added to {other}",
+                    NO: f"radiomics did not add to {other}, which did better without them",
+                    UNCLEAR: f"it is unclear whether radiomics add to {other}",
+                }
+                sides = "{} with them and {} without"
+            else:
+                claims = {
+                    YES: f"{one} did better than {other}",
+                    NO: f"{one} did worse than {other}",
+                    UNCLEAR: f"it is unclear whether {one} does better or worse than {other}",
+                }
+                sides = "{} against {}"
+            sides = sides.format(
+                *(_number(scores[m][primary].estimate, 3) for m in (first, second))
+            )
+            evidence = f"The {self._metric} was {sides}, a difference of"
+            sentence = f"{_where(protocol)}, {claims[answer]}. " + self._difference_in_words(
+                evidence, difference, answer, ("loss", "gain")
+            )
+            question = _QUESTIONS.get(family, f"beats_{family}")
+            methods = dict(zip([*METHOD, *OTHER_METHOD], [*first, *second], strict=True))
+            verdict = self._verdict(question, protocol, answer, p, sentence, difference)
+            yield verdict | methods | {"family": family}
+
+    def center_gaps(self, predictions: pd.DataFrame) -> Iterator[Verdict]:
+        """For each centre, with Holm's correction over them, and for their mean."""
+        methods = self._center_methods(predictions[predictions["protocol"] == "cross_center"])
+        if not methods:
+            return
+        gaps = controlled_gaps(self.scorer, predictions, methods)
+        adjusted = holm(np.array([gap.p_value(0) for gap in gaps.values()]))
+        p_values = dict(zip(gaps, adjusted, strict=True))
+        for center, method in methods.items():
+            who, where = self.name(*method), f"at centre “{center}”"
+            verdict = self._center_gap(who, where, gaps.get(center), p_values.get(center, np.nan))
+            yield verdict | dict(zip(METHOD, method, strict=True)) | {"center": center}
+
+        defined = {center: gap for center, gap in gaps.items() if not np.isnan(gap.estimate)}
+        mean = mean_score(list(defined.values())) if defined else None
+        who = self.name(*self.lead) if set(methods.values()) == {self.lead} else "the chosen model"
+        where = "on average over the centres"
+        if 0 < len(defined) < len(methods):
+            where += f" that could be judged ({len(defined)} of {len(methods)})"
+        p = mean.p_value(0) if mean else np.nan
+        yield self._center_gap(who, where, mean, p) | {"center": MEAN}
+
+    def _center_gap(self, who: str, where: str, gap: Score | None, p: float) -> Verdict:
+        answer = self._answer(p, gap is not None and gap.estimate > 0)
+        trained = "When it had learned from other centres only"
+        claim = {
+            YES: f"{trained}, {who} did worse {where}",
+            NO: f"{trained}, {who} did no worse {where}",
+            UNCLEAR: f"It is unclear whether {who} does worse {where} when it has learned from "
+            "other centres only",
+        }[answer]
+        control = "that learned from equally many patients of all centres"
+        if gap is None:
+            evidence = f"There is no control {control}, so any gap may be due to fewer patients."
+        else:
+            start = f"Against a control {control}, its loss in {self._metric} was"
+            evidence = self._difference_in_words(start, gap, answer, ("gain", "loss"))
+        return self._verdict("centre_gap", "cross_center", answer, p, f"{claim}. {evidence}", gap)
+
+    def _center_methods(self, rows: pd.DataFrame) -> dict[str, Method]:
+        """The lead, unless a centre's headline in the lead's arm is another model."""
+        methods = {}
+        runs = rows.loc[rows["arm"] == self.lead[1], ["fold", "headline", *METHOD]]
+        for center, there in runs.drop_duplicates().groupby("fold", sort=False):
+            marked = there[there["headline"]] if there["headline"].any() else there
+            candidates = list(marked[METHOD].itertuples(index=False, name=None))
+            methods[center] = self.lead if self.lead in candidates else candidates[0]
+        return methods
+
+    def _swapped_site(self, rows: pd.DataFrame) -> tuple[str, Score, float] | None:
+        """One centre's or cohort's labels can be swapped while the pooled AUC looks well."""
+        if rows["protocol"].iloc[0] == "internal" or rows["fold"].nunique() == 1:
+            return None
+        sites = {site: self.scorer.fixed(part)[AUC] for site, part in rows.groupby("fold")}
+        adjusted = holm(np.array([score.p_value(0.5) for score in sites.values()]))
+        suspects = [
+            (site, score, p)
+            for (site, score), p in zip(sites.items(), adjusted, strict=True)
+            if self._answer(p, score.estimate < 0.5) == YES
+        ]
+        return min(suspects, key=lambda suspect: suspect[2], default=None)
+
+    def _against_half(self, auc: Score) -> str:
+        return self._answer(auc.p_value(0.5), auc.estimate < 0.5)
+
+    def _answer(self, p: float, as_asked: bool) -> str:
+        if p < 1 - self.scorer.level:
+            return YES if as_asked else NO
+        return UNCLEAR
+
+    def _difference_in_words(
+        self, start: str, difference: Score, answer: str, below_and_above_zero: tuple[str, str]
+    ) -> str:
+        _, low, high = difference.interval(self.scorer.level).values()
+        if np.isnan(low):
+            return _UNDEFINED
+        words = f"{start} {self._quoted(difference, 3)}."
+        if answer != UNCLEAR:
+            return words
+        if not low <= 0 <= high:
+            return f"{words} With several comparisons made, that could still be chance."
+        below, above = below_and_above_zero
+        return (
+            f"{words} The data allow anything from a {below} of {_number(abs(low), 3)} "
+            f"to a {above} of {_number(high, 3)}."
+        )
+
+    def _verdict(
+        self,
+        question: str,
+        protocol: str,
+        answer: str,
+        p: float,
+        sentence: str,
+        score: Score | None,
+    ) -> Verdict:
+        verdict = {"question": question, "protocol": protocol, "answer": answer, "p": p}
+        verdict |= {"sentence": sentence, "metric": self.scorer.target.primary_metric}
+        verdict |= dict(zip(METHOD, self.lead, strict=True))
+        if score is not None:
+            verdict |= score.interval(self.scorer.level) | {"reference": score.chance}
+        return verdict
+
+    def _quoted(self, score: Score, digits: int = 2) -> str:
+        level = self.scorer.level
+        estimate, low, high = score.interval(level).values()
+        # A narrow interval, or one that just clears chance, must not be rounded shut.
+        while digits < _MOST_DIGITS and (
+            len({round(value, digits) for value in {low, high, score.chance}})
+            < len({low, high, score.chance})
+        ):
+            digits += 1
+        limits = f"{_number(low, digits)} to {_number(high, digits)}"
+        return f"{_number(estimate, digits)} ({level * 100:g}% interval {limits})"
+
+    @property
+    def _metric(self) -> str:
+        return METRIC_NAMES[self.scorer.target.primary_metric]
+
+
+def _where(protocol: str) -> str:
+    return _WHERE.get(protocol, f"In the protocol “{protocol}”")
+
+
+def _number(value: float, digits: int = 2) -> str:
+    return f"{value:z.{digits}f}".replace("-", "−")
