@@ -132,6 +132,9 @@ class Project:
     def table(self, name):
         return pd.read_parquet(self.output / f"{name}.parquet")
 
+    def answer(self, question, study="s"):
+        return self.table(f"{study}/verdicts").query("question == @question")["answer"].item()
+
     def copy_to(self, folder):
         shutil.copytree(self.folder, folder)
         return Project(folder, yaml.safe_load(yaml.safe_dump(self.config)))

@@ -56,6 +56,7 @@ def test_several_estimators_are_compared_on_the_workflows_own_folds(tmp_path):
     assert auc_of(results, "linear") == pytest.approx(roc_auc_score(rows["label"], rows["p_1"]))
     assert rows["label"].tolist() == [str(y[int(row)]) for row in rows["sample_id"]]
     compared = results.comparisons.query("model == 'linear'").set_index("other_model")["p_holm"]
+    assert results.verdicts.query("question == 'beats_chance'")["answer"].item() == "yes"
     assert compared["dummy"] < 0.05 < compared["svm"]
 
     table.assign(patient_id=patients, label=y).to_csv(tmp_path / "t.csv", index=False)

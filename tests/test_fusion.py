@@ -10,7 +10,9 @@ from sklearn.metrics import roc_auc_score
 from support import folds_from
 
 from dentflow.arms.features import Features, NetworkOutput
+from dentflow.arms.kinds import ARMS
 from dentflow.arms.permutation import permutation_aucs, permutation_p, permuted_labels
+from dentflow.arms.saved import SavedModel
 from dentflow.cnn.described import Described
 from dentflow.cnn.network import Network
 from dentflow.cnn.pretrained import fetch_backbone
@@ -88,7 +90,7 @@ def test_with_one_random_label_a_patient_every_arm_scores_at_chance(tmp_path, ti
         for arm, rows in pd.concat(parts).groupby("arm")
     }
     assert aucs == pytest.approx(
-        dict.fromkeys(["cnn", "embedding", "fusion", "radiomics"], 0.5), abs=0.08
+        dict.fromkeys(["blend", "cnn", "embedding", "fusion", "radiomics"], 0.5), abs=0.08
     )
 
 
@@ -118,7 +120,7 @@ def random_members(table, signal=0.0):
     radiomics = pd.DataFrame(random.normal(size=(len(table), 5)), table.index).add_prefix(
         "original_"
     )
-    radiomics = radiomics.mask(random.random(radiomics.shape) < 0.2)
+    radiomics = radiomics.mask(random.random(radiomics.shape) < 0.2).assign(mask_unreliable=0.0)
     return Features(networks={"m": NetworkOutput(described, radiomics)})
 
 
@@ -130,17 +132,29 @@ def random_table(rows=120):
 def test_test_cases_reach_neither_imputer_nor_reduction_nor_grid_search():
     table = random_table()
     fold = folds_from(table, 3, validation=True)[0]
-    arms = [arm for arm in fusion_arms(["kbest", "pca", "none"], tta=True) if arm.name != "cnn"]
+    arms = [arm for arm in fusion_arms(["kbest", "pca", "none"], tta=True) if arm.kind == "tuned"]
     clean, spoilt = random_members(table, 0.3), random_members(table, 0.3)
     described, radiomics = vars(spoilt.networks["m"]).values()
     tested = table.index.isin(fold.test.index)
     described.embeddings[tested] = described.averaged_embeddings[tested] = 1e6
     radiomics[tested] = -1e6
-    assert len(arms) == 15
+    assert len(arms) == 16
     for arm in arms:
         first, second = arm.fit(clean, fold), arm.fit(spoilt, fold)
         assert (first.tuned, first.calibration) == (second.tuned, second.calibration)
         assert np.array_equal(*(arm.logits(fit, clean, fold.test.index) for fit in (first, second)))
+
+
+def test_a_saved_blend_predicts_the_same(tmp_path):
+    table = random_table()
+    fold, features = folds_from(table, 3, validation=True)[0], random_members(table, 0.3)
+    arm = fusion_arms(tta=True)[-1]
+    arm.save(fit := arm.fit(features, fold), tmp_path, SavedModel("fusion", "backbone"))
+    saved = SavedModel.load(tmp_path)
+    loaded, its_fit = ARMS[saved.arm].load(tmp_path, saved)
+    expected = arm.predict(fit, features, fold.test.index)
+    pd.testing.assert_frame_equal(loaded.predict(its_fit, features, fold.test.index), expected)
+    assert 0 < min(fit.weights) < 1
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,8 @@ def project(tmp_path_factory, tiny_weights):
         "classifiers": ["xgboost"],
         "grids": {"xgboost": {"trees": [5], "depth": [2], "min_child_weight": [1]}},
         "masks": {"max_border": 0.6},
+        "tta_views": ["mirror", "darker"],
+        "interval_level": 0.9,
         "permutations": 10,
         "bootstraps": 100,
     }
@@ -46,6 +48,7 @@ def test_all_arms_run_on_the_same_cases_and_each_has_one_headline(project):
     assert rows.groupby(["model", "arm", "variant"])["sample_id"].agg(frozenset).nunique() == 1
     assert set(rows["model"]) == {"a", "b", "a + b"}
     assert rows[rows["headline"]].groupby("arm")["variant"].agg(set).to_dict() == {
+        "blend": {"kbest+xgboost+tta"},
         "cnn": {"tta"},
         "embedding": {"kbest+xgboost+tta"},
         "fusion": {"kbest+xgboost+tta"},
@@ -79,8 +82,30 @@ def test_no_test_or_holdout_patient_is_in_what_a_fit_is_given(project):
 
 def test_the_report_answers_its_question_first(project):
     text = view(project.output / "s" / "report.html")
-    assert text.index("Does fusion beat the CNN alone") < text.index("it had never seen")
+    assert text.index(
+        project.table("s/verdicts").query("question == 'radiomics_adds'")["sentence"].iloc[0]
+    ) < text.index("it had never seen")
     assert "conditional on them" in text and "SHAP toward" in text
+
+
+def test_each_backbone_and_ensemble_is_explained_and_the_level_is_the_configs(project):
+    assert set(project.table("s/shap")["model"]) == {"a", "b", "a + b"}
+    figures = {path.stem.partition("-")[0] for path in project.output.glob("s/paper/figures/*.png")}
+    assert {"shap_summary_b", "shap_summary_a_b", "confusion_a_b", "gradcam_a_b"} <= figures
+    page = (project.output / "s" / "report.html").read_text()
+    assert "90% interval" in page and "95% i" not in page and "mirror and darker" in page
+
+
+def test_the_result_is_given_with_and_without_the_mask_check(project):
+    rows = project.table("s/predictions").query(
+        "protocol == 'internal' and model == 'a' and arm == 'fusion'"
+    )
+    by_variant = rows.pivot(index="sample_id", columns="variant", values="p_Caries")
+    assert (by_variant["kbest+xgboost+tta"] != by_variant["kbest+xgboost+tta+unchecked"]).any()
+    masks = project.table("s/networks/a/internal/0/seed-0/radiomics")
+    on_border = masks[masks["diagnostics_outcome"] == "on_border"]
+    assert len(on_border) and on_border["original_firstorder_Mean"].isna().all()
+    assert on_border["unchecked_original_firstorder_Mean"].notna().all()
 
 
 @pytest.mark.parametrize("model", ["a", "a + b"])

@@ -78,7 +78,7 @@ def test_a_new_library_reruns_the_jobs_that_use_it_and_is_no_look(project):
     assert f"scikit-learn went from {versions['scikit-learn']} to 99" in project.explained(newer)
     shutil.rmtree(project.output / "_jobs")
     project.run_here()
-    assert "scored so far: 1." in (project.output / "s" / "report.html").read_text()
+    assert project.answer("holdout_independent") == "yes"
 
 
 def test_the_key_of_code_follows_its_meaning_alone(tmp_path):
@@ -114,11 +114,12 @@ def test_a_run_without_the_holdout_uses_it_up_and_a_second_headline_is_not_named
     assert "named in advance" in methods.read_text()
     project.config["studies"]["s"] = study | {"protocols": ["internal"], "classifiers": ["svm"]}
     project.run_here()
+    assert project.answer("named_in_advance") == "no"
     assert "in advance" not in methods.read_text() and "had been seen" in methods.read_text()
     project.config["studies"]["s"] = study
     assert not fitting(project.run_here())
     assert "named in advance" in methods.read_text()
-    assert "no longer an independent test" in (project.output / "s" / "report.html").read_text()
+    assert project.answer("holdout_independent") == "no"
 
 
 def test_a_rerun_keeps_a_users_files_and_edits_and_leaves_nothing_stale(project):

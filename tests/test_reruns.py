@@ -57,7 +57,7 @@ def project(tmp_path_factory, tiny_weights):
     }
     project = Project(folder, config)
     jobs = project.run()
-    assert (jobs["train"], jobs["select"]) == (6, 3)
+    assert (jobs["train"], jobs["select"]) == (10, 3)
     assert project.log.count("Report: ") == 2
     return project
 
@@ -91,7 +91,7 @@ def test_the_report_is_self_contained_and_users_text_stays_text(project):
     assert "Synthetic data" in page and "&lt;script&gt;" in page and "<script" not in page
     assert "<script" not in (project.output / "dag-report.html").read_text()
     assert set(re.findall(r'(?:src|href)="(data:|#|[^"]*)', page)) == {"data:", "#"}
-    assert "scored so far: 1." in page
+    assert project.answer("holdout_independent") == "yes"
     assert not list(project.folder.parent.rglob("pwned"))
 
 
@@ -123,7 +123,7 @@ def test_a_corrected_label_spares_its_own_fold_and_undoing_it_fits_nothing(proje
     jobs = project.run()
     assert re.search(rf"{jobs.total() - 1} of \d+ jobs will run, in about \d+ (s|min)", said)
     assert project.titles("select") == {"j: internal fold 1", "j: final fold all"}
-    assert {title for title in project.titles("train") if "cross_center" not in title} == {
+    assert {title for title in project.titles("train") if "center" not in title} == {
         network(*run) for run in [("internal", 1), ("holdout", 0), ("final", "all")]
     }
     assert jobs["extract"] == jobs["bank"] == 0

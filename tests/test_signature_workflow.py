@@ -1,5 +1,7 @@
 """Whole signature studies, on jaw phantoms and on a table."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,11 +9,12 @@ import SimpleITK as sitk
 from browser import view
 from PIL import Image
 from project import Project
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import roc_auc_score, roc_curve
 from support import assert_same_probabilities, dentflow
 
 from dentflow.commands.predict import predict
 from dentflow.common.errors import InputError
+from dentflow.common.files import read_json
 from dentflow.phantoms.jaws import write_jaw_cohort
 from dentflow.phantoms.teeth import write_tooth_cohort
 from dentflow.radiomics import extract
@@ -94,7 +97,7 @@ def test_the_report_and_the_papers_files(jaws):
     text = view(jaws.output / "s" / "report.html")
     assert all(
         part in text
-        for part in ("Synthetic", "Table 1", "Nogueira", "Decision curves", "add to the clinical")
+        for part in ("Synthetic", "Table 1", "Nogueira", "Decision curves", "(clinical)")
     )
     paper = jaws.output / "s" / "paper"
     assert {path.suffix for path in paper.glob("figures/decision_curves.*")} == {".png", ".pdf"}
@@ -115,6 +118,30 @@ def test_a_folds_model_gives_the_workflows_predictions_from_the_scans(jaws, tmp_
     )
     assert_same_probabilities(pd.read_csv(tmp_path / "predictions.csv"), stored)
     assert "SHAP toward" in view(tmp_path / "index.html")
+
+
+def test_table_one_counts_each_patient_once_and_keeps_the_holdout_apart(tabular):
+    held = tabular.table("s/splits").query("protocol == 'holdout'")["role"].value_counts()
+    for name, role in {"table_1": "train", "table_1_holdout": "test"}.items():
+        heads = " ".join(pd.read_csv(tabular.output / "s" / "paper" / "tables" / f"{name}.csv"))
+        assert sum(map(int, re.findall(r"n = (\d+)", heads))) == held[role]
+
+
+def test_each_centre_is_judged_against_a_control_that_stays_out_of_the_results(tabular):
+    gaps = tabular.table("s/verdicts").query("question == 'centre_gap'")
+    assert set(gaps["center"]) == {"A", "B", "mean"} and gaps["p"].notna().all()
+    assert "yes" not in set(gaps["answer"])  # the two centres are alike
+    assert set(tabular.table("s/control_predictions")["fold"]) == {"A-1", "A-2", "B-1", "B-2"}
+    assert {"MCC", "Recall of 1"} <= set(pd.read_csv(tabular.output / "s/paper/tables/centers.csv"))
+
+
+def test_the_saved_threshold_is_youdens_on_the_out_of_fold_probabilities(tabular):
+    rows = tabular.table("s/predictions").query("protocol == 'internal'")
+    false, true, _ = roc_curve(rows["label"] == "1", rows["p_1"])
+    threshold = read_json(tabular.output / "s" / "model" / "model.json")["calibration"]["threshold"]
+    called = (rows["p_1"] >= threshold).groupby(rows["label"]).mean()
+    assert called["1"] - called["0"] == pytest.approx((true - false).max())
+    assert f"a probability of {threshold:.3f}" in (tabular.output / "s/model/card.md").read_text()
 
 
 def test_the_probe_stays_in_its_own_table(tabular):
@@ -175,7 +202,10 @@ def test_an_empty_selection_is_a_result(tmp_path):
     )
     project.run_here()
     assert not project.table("s/selection")["selected"].any()
-    assert "no stable signature" in (project.output / "s" / "report.html").read_text()
+    page = (project.output / "s" / "report.html").read_text()
+    assert "no stable signature" in page and "In 2 of 2 folds the signature was empty" in page
+    assert project.answer("beats_chance") == project.answer("below_chance") == "unclear"
+    assert "did better" not in page and "Check whether labels are swapped" not in page
     cases = tmp_path / "new.csv"
     table.drop(columns="label").to_csv(cases, index=False)
     assert predict(project.output / "s" / "model", [cases], tmp_path / "out")["p_b"].nunique() == 1

@@ -44,10 +44,10 @@ def test_a_run_keeps_its_folds_and_the_users_files_and_is_no_second_look(project
     }
     assert kept == {"paper/letter.txt", "paper/methods.edited-1.txt", "model/card.edited-1.md"}
     assert not (study / "plan").exists() and not (study / "selection").exists()
-    assert "scored so far: 1." in (study / "report.html").read_text()
+    assert project.answer("holdout_independent") == "yes"
 
 
 def test_a_change_after_the_upgrade_is_a_second_look(project):
     project.config["studies"]["s"]["smote"] = False
     project.run_here()
-    assert "scored so far: 2." in (project.output / "s" / "report.html").read_text()
+    assert "scored 2 times" in (project.output / "s" / "report.html").read_text()

@@ -17,6 +17,9 @@ def main(job: MaskFeatures, workspace: Workspace) -> None:
     described, recipe = Described.load(job.embedded.path)[0], Recipe(**job.recipe)
     maps = described.maps_of(job.target.explained(described.logits))
     cases = progress(zip(keys, maps, strict=True), "Radiomics in Grad-CAM masks", len(keys))
-    rows = [mask_features(store.load(key), heat, job.masks, recipe) for key, heat in cases]
+    rows = [
+        mask_features(store.load(key), heat, job.masks, recipe, job.also_unchecked)
+        for key, heat in cases
+    ]
     table = pd.DataFrame(rows, keys.index).reset_index()
     write_table(table, workspace.folder / "radiomics.parquet", job.recipe)

@@ -12,5 +12,5 @@ def main(job: Probe, workspace: Workspace) -> None:
     if "label" not in leaky:  # oversampled rows are no cases of the cohort, and bring their labels
         leaky = join_labels(leaky, job.target.labelled(pd.read_parquet(job.samples.path)))
     honest = of_method(pd.read_parquet(job.predictions.path), "internal", job.method)
-    table = probe_table(honest, leaky, job.target, job.bootstraps, job.seed)
+    table = probe_table(honest, leaky, job.target, job.bootstraps, job.seed, job.level)
     write_table(table, workspace.folder / "leakage_probe.parquet")

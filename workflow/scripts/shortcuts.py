@@ -12,5 +12,5 @@ def main(job: Shortcuts, workspace: Workspace) -> None:
         pd.read_parquet(job.splits.path),
     )
     roles = roles[roles["protocol"] == job.protocol]
-    scores = shortcut_scores(samples, roles, job.target, job.bootstraps, job.seed)
+    scores = shortcut_scores(samples, roles, job.target, job.bootstraps, job.seed, job.level)
     write_table(scores, workspace.folder / "shortcuts.parquet")

@@ -9,7 +9,7 @@ import pandas as pd
 from dentflow.common.errors import InputError
 from dentflow.common.results import read_table
 
-VERDICT_COLUMNS = ["question", "protocol", "answer", "p", "sentence"]
+_VERDICT_COLUMNS = ["question", "protocol", "answer", "p", "sentence"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,7 +33,7 @@ class Results:
     @property
     def verdicts(self) -> pd.DataFrame:
         """Empty for a folder that version 0.2 wrote."""
-        return self.tables.get("verdicts", pd.DataFrame(columns=VERDICT_COLUMNS))
+        return self.tables.get("verdicts", pd.DataFrame(columns=_VERDICT_COLUMNS))
 
     def __repr__(self) -> str:
         return f"Results(tables: {', '.join(self.tables)})"

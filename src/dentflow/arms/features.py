@@ -8,6 +8,7 @@ from typing import Any, Self, TypeVar
 import pandas as pd
 
 from dentflow.cnn.described import Described
+from dentflow.common.layout import UNCHECKED_PREFIX, UNRELIABLE
 
 Result = TypeVar("Result")
 EMBEDDING_COLUMN = r"embedding_\d+$"
@@ -21,6 +22,15 @@ class NetworkOutput:
     @classmethod
     def load(cls, embedded: Path, radiomics: Path) -> Self:
         return cls(Described.load(embedded)[0], pd.read_parquet(radiomics).set_index("sample_id"))
+
+    def radiomic_values(self, mask_check: bool) -> pd.DataFrame:
+        numbers = self.radiomics.select_dtypes("number")
+        unchecked = numbers.filter(regex=f"^{UNCHECKED_PREFIX}")
+        numbers = numbers.drop(columns=unchecked.columns)
+        if not mask_check:
+            hidden = unchecked.rename(columns=lambda name: name.removeprefix(UNCHECKED_PREFIX))
+            numbers = numbers.drop(columns=UNRELIABLE).combine_first(hidden).loc[numbers.index]
+        return numbers.sort_index(axis=1)
 
     def rows_of(self, cases: pd.Index) -> Any:
         return self.radiomics.index.get_indexer(cases)
@@ -39,19 +49,22 @@ class Features:
             self._computed[name] = compute()
         return self._computed[name]
 
-    def table(self, tta: bool = False, zero_fill: bool = False) -> pd.DataFrame:
+    def table(
+        self, tta: bool = False, zero_fill: bool = False, mask_check: bool = True
+    ) -> pd.DataFrame:
         """The columns; or else each network's embedding, and the radiomics in its masks."""
         if not self.networks:
             return self.columns
-        return self.once(("table", tta, zero_fill), lambda: self._fusion_vectors(tta, zero_fill))
+        options = tta, zero_fill, mask_check
+        return self.once(("table", *options), lambda: self._fusion_vectors(*options))
 
-    def _fusion_vectors(self, tta: bool, zero_fill: bool) -> pd.DataFrame:
+    def _fusion_vectors(self, tta: bool, zero_fill: bool, mask_check: bool) -> pd.DataFrame:
         parts = []
         for title, network in self.networks.items():
             described = network.described
             values = described.averaged_embeddings if tta else described.embeddings
             embedding = pd.DataFrame(values.astype(float), network.radiomics.index)
-            numbers = network.radiomics.select_dtypes("number").sort_index(axis=1)
+            numbers = network.radiomic_values(mask_check)
             vectors = embedding.add_prefix("embedding_").join(
                 numbers.fillna(0) if zero_fill else numbers
             )

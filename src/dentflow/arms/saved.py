@@ -26,6 +26,8 @@ class SavedModel:
     calibration: dict[str, Any] = field(default_factory=dict)
     networks: dict[str, str] = field(default_factory=dict)  # weights, relative to this file
     tta: bool = False
+    tta_views: list[str] = field(default_factory=list)
+    blend: list[float] = field(default_factory=list)
     masks: dict[str, Any] | None = None
     recipe: dict[str, Any] | None = None
     checksums: dict[str, str] = field(default_factory=dict)  # of its other files
@@ -67,6 +69,7 @@ def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
     source = "radiomics" if stored["recipe"] else "table"
     return stored | {
         "source": "backbone" if stored["networks"] else source,
+        "tta_views": ["mirror", "turn_left", "turn_right", "brighter"],
         "arm": _ARMS_OF_FORMAT_1[stored["kind"]],
         "target": "multiclass" if stored["calibration"]["threshold"] is None else "binary",
     }

@@ -27,10 +27,12 @@ class TunedClassifier(ClassifierArm):
     pca_variance: float = 0.95
     tta: bool = False
     zero_fill: bool = False
+    mask_check: bool = True
 
     @property
     def variant(self) -> str:
-        return f"{self.reduction}+{self.learner}{'+tta' if self.tta else ''}"
+        extras = {"tta": self.tta, "unchecked": not self.mask_check}
+        return "+".join([self.reduction, self.learner, *(name for name in extras if extras[name])])
 
     @classmethod
     def of_saved(cls, saved: SavedModel) -> Self:
@@ -39,7 +41,7 @@ class TunedClassifier(ClassifierArm):
     def fit(self, features: Features, fold: Fold) -> ClassifierFit:
         preparation, candidates = self._candidates(features, fold)
         validation = preparation(
-            features.table(self.tta, self.zero_fill).loc[fold.validation.index]
+            features.table(self.tta, self.zero_fill, self.mask_check).loc[fold.validation.index]
         )
         logits = [model.logits(validation) for _, model in candidates]
         best = best_candidate(logits, fold.validation["label"].to_numpy())
@@ -49,7 +51,7 @@ class TunedClassifier(ClassifierArm):
 
     def inputs(self, fit: ClassifierFit, features: Features, cases: pd.Index) -> pd.DataFrame:
         # Where no new case has a usable mask, the radiomic columns are absent.
-        return features.table(self.tta, self.zero_fill).reindex(
+        return features.table(self.tta, self.zero_fill, self.mask_check).reindex(
             cases, columns=list(fit.needed_columns), fill_value=0.0 if self.zero_fill else np.nan
         )
 
@@ -65,7 +67,8 @@ class TunedClassifier(ClassifierArm):
         self, features: Features, fold: Fold
     ) -> tuple[Preparation, list[tuple[Any, Model]]]:
         """Fitted to the plain views, so that the variants with and without TTA share them."""
-        columns, labels = (self.embeddings, self.other_columns), fold.train["label"].to_numpy()
+        columns = self.embeddings, self.other_columns, self.mask_check
+        labels = fold.train["label"].to_numpy()
         train = features.once(("train", columns), lambda: self._training_table(features, fold))
         whole = features.once(("whole", columns), lambda: Preparation.fit(train))
         preparation = features.once(
@@ -82,7 +85,7 @@ class TunedClassifier(ClassifierArm):
         )
 
     def _training_table(self, features: Features, fold: Fold) -> pd.DataFrame:
-        table = features.table(False, self.zero_fill)
+        table = features.table(False, self.zero_fill, self.mask_check)
         is_embedding = table.columns.str.contains(EMBEDDING_COLUMN)
         wanted = np.where(is_embedding, self.embeddings, self.other_columns)
         return table.loc[fold.train.index, wanted]

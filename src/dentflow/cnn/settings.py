@@ -1,17 +1,23 @@
 """Settings of one network. Plain dataclasses, which the config validates through their metadata."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
 
 PLAIN_VIEW = 0
-_FIXED_DRAWS = (
-    (0, 0, 0, 0, -1, 0, 0),
-    (1, 0, 0, 0, 0, 0, 0),
-    (-1, 0, 0, 0, 0, 0, 0),
-    (0, 0, 0, 0, 0, 1, 0),
-)
+# Shares of the largest turn, zoom, shift in x and y, mirroring, brightness and contrast.
+TEST_TIME_VIEWS = {
+    "mirror": (0, 0, 0, 0, -1, 0, 0),
+    "turn_left": (1, 0, 0, 0, 0, 0, 0),
+    "turn_right": (-1, 0, 0, 0, 0, 0, 0),
+    "brighter": (0, 0, 0, 0, 0, 1, 0),
+    "darker": (0, 0, 0, 0, 0, -1, 0),
+    "zoom_in": (0, 1, 0, 0, 0, 0, 0),
+    "zoom_out": (0, -1, 0, 0, 0, 0, 0),
+}
+PUBLISHED_VIEWS = ("mirror", "turn_left", "turn_right", "brighter")
 
 
 def _setting(default: Any, description: str, **limits: float) -> Any:
@@ -46,19 +52,19 @@ class Augmentation:
 
 @dataclass(frozen=True)
 class FixedViews(Augmentation):
-    """Test-time augmentation: mirrored, turned each way, and brighter. None is the plain image."""
+    """Test-time augmentation, by the names of its views. None is the plain image."""
 
     purpose: ClassVar[str] = "tta"
 
-    views: int = len(_FIXED_DRAWS)
     flip: bool = True
+    names: Sequence[str] = PUBLISHED_VIEWS
 
     @property
     def count(self) -> int:
-        return self.views
+        return len(self.names)
 
     def draws(self, key: str, view: int) -> np.ndarray:
-        return np.array(_FIXED_DRAWS[view])
+        return np.array(TEST_TIME_VIEWS[self.names[view]])
 
 
 @dataclass(frozen=True)

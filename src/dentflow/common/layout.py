@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 CLINICAL_PREFIX = "clinical_"
+# Of the radiomics in a Grad-CAM mask that failed its check: the flag, and the values that it hides.
+UNRELIABLE, UNCHECKED_PREFIX = "mask_unreliable", "unchecked_"
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,8 @@ class StudySettings(Section):
     """Patients keep their stored folds. Raise this number to split afresh."""
     bootstraps: int = Field(2000, ge=100, le=100_000)
     """Patient resamples behind each interval."""
+    interval_level: float = Field(0.95, ge=0.5, lt=1)
+    """The level of every interval. Verdicts are tests at one minus this."""
     leakage_probe: bool = False
     """Also run the leaky protocol, and show the inflation beside the honest result."""
 
@@ -41,7 +43,11 @@ class StudySettings(Section):
 
     def split_settings(self, seed: int) -> dict[str, Any]:
         settings = self.model_dump(include={"protocols", "folds", "holdout_fraction"})
-        return settings | {"validation_fraction": 0, "salt": f"{seed}/{self.resplit}"}
+        return settings | {
+            "validation_fraction": 0,
+            "salt": f"{seed}/{self.resplit}",
+            "center_control": True,
+        }
 
     def first_seed(self, seed: int) -> int:
         return seed

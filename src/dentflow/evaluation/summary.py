@@ -13,9 +13,10 @@ from dentflow.evaluation.comparisons import compare
 from dentflow.evaluation.flat_folds import in_flat_fold
 from dentflow.evaluation.gaps import gap_table
 from dentflow.evaluation.metrics import OVERALL
+from dentflow.evaluation.names import namer_for
 from dentflow.evaluation.predictions import METHOD
 from dentflow.evaluation.scorer import Scorer
-from dentflow.evaluation.verdicts import Judge, Namer, method_in_words
+from dentflow.evaluation.verdicts import Judge
 from dentflow.splits.protocols import CENTER_CONTROL
 
 Row = dict[str, Any]
@@ -29,9 +30,8 @@ class Evaluation(Scorer):
         predictions: pd.DataFrame,
         pairs: Sequence[Comparison] = (),
         lead: Method | None = None,
-        name: Namer = method_in_words,
     ) -> dict[str, pd.DataFrame]:
-        """The verdicts are on `lead`, by default the first headline, and call methods by `name`."""
+        """The verdicts are on `lead`, by default the first headline."""
         reported = predictions[predictions["protocol"] != CENTER_CONTROL]
         runs = self.run_metrics(reported)
         metrics: list[Row] = []
@@ -59,7 +59,7 @@ class Evaluation(Scorer):
             "baseline": pd.DataFrame(baseline).drop(columns="chance"),
             "comparisons": pd.concat(comparisons, ignore_index=True),
             "gaps": gap_table(self, reported),
-            "verdicts": Judge(self, lead, name).table(predictions, pooled, pairs),
+            "verdicts": Judge(self, lead, namer_for(reported)).table(predictions, pooled, pairs),
         }
 
     def run_metrics(self, predictions: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Every claim that a report may make: a question, its answer, and the sentence to quote."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,10 +13,10 @@ from dentflow.evaluation.comparisons import OTHER_METHOD, paired_differences
 from dentflow.evaluation.gaps import MEAN, controlled_gaps
 from dentflow.evaluation.intervals import INTERVAL, Score, holm, mean_score
 from dentflow.evaluation.metrics import METRIC_NAMES
+from dentflow.evaluation.names import Namer, method_name
 from dentflow.evaluation.predictions import METHOD, of_method, typed_table
 from dentflow.evaluation.scorer import AUC, Scorer
 
-Namer = Callable[[str, str, str], str]  # a method's model, arm and variant, in words
 Verdict = dict[str, Any]
 YES, NO, UNCLEAR = "yes", "no", "unclear"
 _QUESTIONS = {"gain": "radiomics_adds"}  # any other family asks `beats_<family>`
@@ -32,11 +32,6 @@ _UNDEFINED = "The test patients have too few classes to tell."
 _NUMBERS = ["p", *INTERVAL, "reference"]
 
 
-def method_in_words(model: str, arm: str, variant: str) -> str:
-    details = ", ".join(filter(None, [arm, variant]))
-    return f"{model} ({details})" if details else model
-
-
 def verdict_table(verdicts: Sequence[Verdict]) -> pd.DataFrame:
     """Details that a verdict leaves out are blank."""
     names = ["question", "protocol", "answer", "sentence", *_DETAILS]
@@ -49,7 +44,7 @@ def verdict_table(verdicts: Sequence[Verdict]) -> pd.DataFrame:
 class Judge:
     scorer: Scorer
     lead: Method
-    name: Namer = method_in_words
+    name: Namer = method_name
 
     def table(
         self,

@@ -92,6 +92,7 @@ class MaskFeatures(Job):
     pixels: File
     target: Target
     masks: dict[str, Any]
+    also_unchecked: bool
     recipe: dict[str, Any]
 
 

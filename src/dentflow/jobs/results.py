@@ -41,17 +41,21 @@ class WithIntervals(Job):
     target: Target
     protocol: str  # the one that the report leads with
     bootstraps: int
+    level: float
     seed: int
 
 
 @dataclass(frozen=True, kw_only=True)
 class Evaluate(WithIntervals):
-    """Compute every metric, interval and comparison from the predictions alone."""
+    """Compute every metric, interval and verdict from the predictions alone."""
 
     rule = "evaluate"
     cost = Cost(Growth(2000, 200), Growth(15, 5), Growth(5, 10))
 
     predictions: File
+    control: File | None  # for the centres
+    protocols: list[str]
+    other_looks: dict[str, Any]
     lead: Method
     comparisons: list[Comparison]
 
@@ -135,6 +139,7 @@ class Package(OnResults):
     final: File
     weights: dict[str, File]
     cases: FoldCases
+    seed: int
 
 
 @dataclass(frozen=True, kw_only=True)

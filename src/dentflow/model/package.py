@@ -16,7 +16,12 @@ from dentflow.model.novelty import Novelty
 
 
 def package_model(
-    final: Path, weights: Mapping[str, Path], cases: pd.DataFrame, train_count: int, folder: Path
+    final: Path,
+    weights: Mapping[str, Path],
+    cases: pd.DataFrame,
+    train_count: int,
+    threshold: float | None,
+    folder: Path,
 ) -> None:
     """`final` is the final fit's folder. Its `cases` are those for training, then validation."""
     saved = SavedModel.load(final / "model")
@@ -27,10 +32,15 @@ def package_model(
     coordinates = np.load(final / COORDINATES_FILE)
     if coordinates.shape[1]:
         train, unseen = np.split(coordinates, [train_count])
-        Novelty.fit(train, unseen if len(unseen) else train).save(folder / NOVELTY_FILE)
+        trained, others = np.split(cases["group"].to_numpy(str), [train_count])
+        novelty = Novelty.fit(train, patients=trained)
+        if len(unseen):
+            novelty = novelty.covering(unseen, patients=others)
+        novelty.save(folder / NOVELTY_FILE)
     tensors = {name: path for name, path in files_in(folder).items() if name.endswith("tensors")}
     replace(
         saved,
+        calibration=saved.calibration | ({} if threshold is None else {"threshold": threshold}),
         networks=networks,
         checksums={name: content_hash(path) for name, path in tensors.items()},
         fingerprints=sorted(set(cases.get("fingerprint", ()))),

@@ -11,7 +11,7 @@ from dentflow.splits.looks import Look, looks_of
 # These shape no prediction, or only through the folds, which a look covers itself.
 _NO_PART_OF_THE_DESIGN = {
     *("cohort", "protocols", "folds", "holdout_fraction", "resplit"),
-    *("bootstraps", "level", "leakage_probe", "permutations", "bank_gb"),
+    *("bootstraps", "interval_level", "leakage_probe", "permutations", "bank_gb"),
 }
 
 

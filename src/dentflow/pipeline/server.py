@@ -84,6 +84,8 @@ def _run_forked(connection: socket.socket, streams: list[int], arguments: list[s
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         for number, stream in enumerate(streams, start=1):
             os.dup2(stream, number)
+        # The old ones remember what kind of file they wrote to.
+        sys.stdout, sys.stderr = (os.fdopen(n, "w", 1, "utf-8", "backslashreplace") for n in (1, 2))
         threading.Thread(target=end_with_client, daemon=True).start()
         gc.freeze()
         gc.enable()

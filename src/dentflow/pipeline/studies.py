@@ -1,6 +1,6 @@
 """The second part of a plan: a study's splits, fits, tables, report and model."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,7 @@ from dentflow.pipeline.config import Config
 from dentflow.pipeline.design import study_looks
 from dentflow.splits.assignments import Assignments
 from dentflow.splits.looks import Look, other_looks
-from dentflow.splits.protocols import FINAL, PROBE, SplitSettings, make_splits
+from dentflow.splits.protocols import CENTER_CONTROL, FINAL, PROBE, SplitSettings, make_splits
 from dentflow.studies.fits import FitPlan
 from dentflow.targets.kinds import read_target
 
@@ -57,7 +57,8 @@ class StudyPlan:
 
     def plan_results(self, recorded: list[Look], together: list[str]) -> File:
         """Return the study's summary. `together` names the looks of all studies in the plan."""
-        self._plan_tables()
+        others = other_looks(self.looks, recorded)
+        self._plan_tables(others)
         tables = self.tables | self._cohort_tables()
         looks = RecordLooks(
             title=self.name,
@@ -77,7 +78,7 @@ class StudyPlan:
             "tables": tables,
             "by_fold": dict(self.fits.by_fold),
             "notes": self.plan.store(self.cohort.facts["notes"] + self.notes),
-            "other_looks": other_looks(self.looks, recorded),
+            "other_looks": others,
             "provenance": self._plan_provenance(tables),
             "caches": self.cohort.caches,
         }
@@ -114,7 +115,7 @@ class StudyPlan:
             if run.protocol == protocol
         ]
 
-    def _plan_tables(self) -> None:
+    def _plan_tables(self, others: dict[str, Any]) -> None:
         study, add = self.study, self.plan.add
         for table, parts in self.fits.parts.items():
             collect = Collect(title=self.fits.title(table), table=table, parts=parts)
@@ -128,6 +129,10 @@ class StudyPlan:
             history=self.tables["history"] if study.picks_headline_by_center else None,
         )
         predictions = self._add_table("predictions", add(collected).output("predictions.parquet"))
+        control = None
+        if parts := self._predictions(CENTER_CONTROL):
+            job = replace(collected, title=self.fits.title("control"), parts=parts, history=None)
+            control = self._add_table("control_predictions", add(job).output("predictions.parquet"))
         intervals: dict[str, Any] = {
             "title": self.name,
             "size": self.cohort.thousands,
@@ -135,11 +140,20 @@ class StudyPlan:
             "target": self.target,
             "protocol": study.protocols[0],
             "bootstraps": study.bootstraps,
+            "level": study.interval_level,
             "seed": self.config.seed,
         }
         lead = study.headlines[0]
         evaluate = add(
-            Evaluate(**intervals, predictions=predictions, lead=lead, comparisons=study.comparisons)
+            Evaluate(
+                **intervals,
+                predictions=predictions,
+                control=control,
+                protocols=list(study.protocols),
+                other_looks=others,
+                lead=lead,
+                comparisons=study.comparisons,
+            )
         )
         for table in EVALUATION_TABLES:
             self._add_table(table, evaluate.output(f"{table}.parquet"))
@@ -171,7 +185,13 @@ class StudyPlan:
 
     def _plan_model(self, results: dict[str, Any]) -> None:
         ((fit, step),) = (each for run, each in self.fits.fits.items() if run.protocol == FINAL)
-        job = Package(**results, final=step.record, weights=fit.weights, cases=fit.cases)
+        job = Package(
+            **results,
+            final=step.record,
+            weights=fit.weights,
+            cases=fit.cases,
+            seed=self.config.seed,
+        )
         self.fits.publish(Path("model"), self.plan.add(job).output("model"))
 
 

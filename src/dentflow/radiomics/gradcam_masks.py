@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from dentflow.common.errors import InputError
+from dentflow.common.layout import UNCHECKED_PREFIX, UNRELIABLE
 from dentflow.radiomics.api import extract
 from dentflow.radiomics.recipe import Recipe
 from dentflow.radiomics.region import UnusableMask
@@ -28,14 +29,19 @@ def cam_mask(
 
 
 def mask_features(
-    pixels: np.ndarray, heat: np.ndarray, settings: dict[str, Any], recipe: Recipe
+    pixels: np.ndarray,
+    heat: np.ndarray,
+    settings: dict[str, Any],
+    recipe: Recipe,
+    also_unchecked: bool = False,
 ) -> dict[str, Any]:
+    """With `also_unchecked`, an unreliable mask's values are kept too, under other names."""
     mask, outcome = cam_mask(heat, pixels.shape, settings)
-    features = {}
+    features, prefix = {}, "" if outcome == "ok" else UNCHECKED_PREFIX
     try:
-        if outcome == "ok":
+        if outcome == "ok" or also_unchecked:
             features = extract(pixels, mask, parameters=recipe.parameters, engine=recipe.engine)
     except UnusableMask as error:
-        outcome = error.outcome
-    defined = {name: value for name, value in features.items() if np.isfinite(value)}
-    return {"diagnostics_outcome": outcome, "mask_unreliable": float(outcome != "ok"), **defined}
+        outcome = error.outcome if outcome == "ok" else outcome
+    defined = {prefix + name: value for name, value in features.items() if np.isfinite(value)}
+    return {"diagnostics_outcome": outcome, UNRELIABLE: float(outcome != "ok"), **defined}

@@ -4,7 +4,7 @@ from typing import Any
 
 from dentflow.evaluation.predictions import METHOD
 from dentflow.report.results import StudyResults
-from dentflow.report.words import PROTOCOL_NAMES, sentence_interval
+from dentflow.report.words import PROTOCOL_NAMES
 
 FEW_PATIENTS = 20
 EVENTS_PER_FEATURE = 10
@@ -13,13 +13,9 @@ SHORTCUT_AUC = 0.65
 
 def alarms(results: StudyResults, **shown: Any) -> list[str]:
     """Only of the `shown` methods: among dozens of variants, one always looks odd by chance."""
-    raised = []
-    aucs = results.rows("metrics", metric="auc", scope="pooled", **{"class": ""}, **shown)
-    for row in aucs[aucs["high"] < 0.5].to_dict("records"):
-        raised.append(
-            f"{PROTOCOL_NAMES[row['protocol']]}: {results.name(row)} has an AUC of "
-            f"{sentence_interval(row)}, clearly below chance. Check whether labels are swapped."
-        )
+    raised = results.said("below_chance", answer="yes")
+    for question in ("holdout_independent", "named_in_advance"):
+        raised += results.said(question, answer="no")
     for _, rows in results.rows("predictions", **shown).groupby(["protocol", *METHOD], sort=False):
         first = rows.iloc[0]
         if rows["predicted"].nunique() == 1:
@@ -38,14 +34,14 @@ def alarms(results: StudyResults, **shown: Any) -> list[str]:
     ):
         raised.append(
             f"Without the anatomy, a shortcut ({row['cue']}) reaches an AUC of "
-            f"{sentence_interval(row)}. A model may lean on it; see Shortcuts."
+            f"{results.in_sentence(row)}. A model may lean on it; see Shortcuts."
         )
     if "tuning" in results.tables:
         inputs = results.rows("tuning", protocol=results.protocol, **results.lead)["inputs"].max()
         if patients.min() < EVENTS_PER_FEATURE * inputs:
             raised.append(
                 f"Events are few: the rarest class has {patients.min()} patients for up to "
-                f"{inputs} features, under {EVENTS_PER_FEATURE} each. The test scores are still "
-                "honest, but another sample would give a different model."
+                f"{inputs} features, under {EVENTS_PER_FEATURE} each. Another sample could give a "
+                "quite different model."
             )
     return raised

@@ -4,7 +4,9 @@ import html
 
 import pandas as pd
 
+from dentflow.evaluation.operating_point import OperatingPoint
 from dentflow.report.findings import plain_result
+from dentflow.report.results import StudyResults
 from dentflow.report.study import StudyReport
 from dentflow.report.words import PROTOCOL_NAMES, cases, listed
 
@@ -16,7 +18,7 @@ _LIMITS = (
 )
 
 
-def model_card(report: StudyReport, trained_on: pd.DataFrame) -> str:
+def model_card(report: StudyReport, trained_on: pd.DataFrame, point: OperatingPoint | None) -> str:
     results, counts = report.results, trained_on["label"].value_counts()
     classes = listed(f"{counts[name]} “{name}”" for name in results.target.classes)
     sections = {
@@ -26,7 +28,7 @@ def model_card(report: StudyReport, trained_on: pd.DataFrame) -> str:
         "Training data": f"{cases(trained_on)}: {classes}.",
         "Performance": "This model repeats the headline procedure on all patients outside the "
         "hold-out, so it has no test of its own. The estimate is that procedure's "
-        f"({PROTOCOL_NAMES[results.protocol].lower()}). {plain_result(results)}",
+        f"({PROTOCOL_NAMES[results.protocol].lower()}). {_performance(results, point)}",
         "Limits": " ".join([_LIMITS, *report.alarms]),
         "Methods": report.methods_text,
     }
@@ -34,3 +36,15 @@ def model_card(report: StudyReport, trained_on: pd.DataFrame) -> str:
         f"\n## {title}\n\n{html.escape(text, quote=False)}\n" for title, text in sections.items()
     )
     return f"# Model card: {results.study_name}\n{body}"
+
+
+def _performance(results: StudyResults, point: OperatingPoint | None) -> str:
+    if point is None:
+        return plain_result(results)
+    (verdict,) = results.said("beats_chance", protocol=results.protocol)
+    return (
+        f"{verdict} Its threshold, a probability of {point.threshold:.3f}, was set on the "
+        "out-of-fold probabilities. On new patients, expect a sensitivity of "
+        f"{results.in_sentence(point.sensitivity)} and a specificity of "
+        f"{results.in_sentence(point.specificity)}."
+    )

@@ -42,7 +42,11 @@ def shortcuts_section(page: Page, results: StudyResults) -> None:
             "sees one cue alone, on the same folds. An AUC near 0.5 means that the cue does not "
             "give the label away."
         )
-        page.table("shortcuts", _wide(table, ["cue"], "metric"), "Each cue, with 95% intervals.")
+        page.table(
+            "shortcuts",
+            _wide(table, ["cue"], "metric"),
+            f"Each cue, with {results.level} intervals.",
+        )
 
 
 def probe_section(page: Page, results: StudyResults, leak: str) -> None:

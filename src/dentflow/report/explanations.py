@@ -1,9 +1,10 @@
-"""What drove the headline classifier, from the SHAP values of its test cases."""
+"""What drove a classifier, from the SHAP values of its test cases."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from dentflow.common.paths import slug
 from dentflow.report.canvas import canvas, wrapped
 from dentflow.report.page import Page
 from dentflow.report.results import StudyResults
@@ -12,21 +13,24 @@ _SUMMARY_FEATURES, _DEPENDENCE_FEATURES = 15, 3
 _MOST_DOTS = 1000  # more only hide each other, and make the PDF slow to write and to open
 
 
-def shap_section(page: Page, results: StudyResults) -> None:
-    if "shap" not in results.tables or (rows := results.table("shap")).empty:
+def shap_section(page: Page, results: StudyResults, model: str) -> None:
+    if "shap" not in results.tables or (rows := results.rows("shap", model=model)).empty:
         return
     importance = rows["shap"].abs().groupby(rows["feature"]).sum() / rows["sample_id"].nunique()
     names = list(importance.nlargest(_SUMMARY_FEATURES).index)
     toward = results.target.explained_in_words
     unit = rows["unit"].iloc[0]
-    page.section("What drove the classifier")
+    is_lead = model == results.lead["model"]
+    page.section("What drove the classifier" + ("" if is_lead else f" of {model}"))
     page.figure(
-        "shap_summary",
+        "shap_summary" if is_lead else f"shap_summary_{slug(model)}",
         _summary(rows, names, unit),
         "A dot is a test case, explained by its own fold's model. To the right, the feature "
         f"pushed toward {toward}. A feature appears only for the folds that used it, and with at "
         f"most {_MOST_DOTS:,} random cases.",
     )
+    if not is_lead:
+        return
     page.figure(
         "shap_dependence",
         _dependence(rows, names[:_DEPENDENCE_FEATURES]),
@@ -47,11 +51,11 @@ def _summary(rows: pd.DataFrame, names: list[str], unit: str) -> Figure:
     figure, (axes,) = canvas(9.2, 1 + 0.32 * max(4, len(names)))
     random = np.random.default_rng(0)
     for place, name in enumerate(names):
-        own = rows[rows["feature"] == name]
-        own = own.sample(min(len(own), _MOST_DOTS), random_state=0)
-        height = place + random.uniform(-0.3, 0.3, len(own))
+        part = rows[rows["feature"] == name]
+        part = part.sample(min(len(part), _MOST_DOTS), random_state=0)
+        height = place + random.uniform(-0.3, 0.3, len(part))
         dots = axes.scatter(
-            own["shap"], height, 7, own["value"].rank(pct=True), cmap="coolwarm", vmin=0, vmax=1
+            part["shap"], height, 7, part["value"].rank(pct=True), cmap="coolwarm", vmin=0, vmax=1
         )
     axes.set_yticks(range(len(names)), [wrapped(name, 70) for name in names], fontsize=8)
     axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=f"SHAP value ({unit})")
@@ -62,9 +66,9 @@ def _summary(rows: pd.DataFrame, names: list[str], unit: str) -> Figure:
 def _dependence(rows: pd.DataFrame, names: list[str]) -> Figure:
     figure, panels = canvas(3.06 * len(names), 2.9, columns=len(names))
     for axes, name in zip(panels, names, strict=True):
-        for _, own in rows.groupby("fold"):
-            own = own[own["feature"] == name]
-            axes.scatter(own["value"], own["shap"], 7)
+        for _, part in rows.groupby("fold"):
+            part = part[part["feature"] == name]
+            axes.scatter(part["value"], part["shap"], 7)
         axes.set_xlabel(wrapped(name, 36), fontsize=8)
     panels[0].set_ylabel("SHAP value")
     return figure
@@ -75,8 +79,8 @@ def _scatter(values: pd.DataFrame, labels: pd.Series) -> Figure:
     directions, lengths, _ = np.linalg.svd(standardised, full_matrices=False)
     places = pd.DataFrame(directions[:, :2] * lengths[:2], values.index)
     figure, (axes,) = canvas(5.5, 3.6)
-    for label, own in places.groupby(labels):
-        axes.scatter(own[0], own[1], 10, label=wrapped(label, 20))
+    for label, part in places.groupby(labels):
+        axes.scatter(part[0], part[1], 10, label=wrapped(label, 20))
     axes.set(xlabel="First principal component", ylabel="Second")
     figure.legend(loc="outside right upper")
     return figure

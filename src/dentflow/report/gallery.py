@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from PIL import Image
 
 from dentflow.cnn.described import Described
 from dentflow.images.store import PixelStore
@@ -15,13 +16,28 @@ _PER_KIND = 2
 Maps = dict[str, np.ndarray]
 
 
-def read_maps(results: StudyResults) -> Maps:
+def read_maps(results: StudyResults, model: str) -> Maps:
     """Each sample's maps, one for each class, from the fold that tested it."""
     maps: Maps = {}
-    for path, tested in results.lead_files("maps"):
+    for path, tested in results.lead_files(f"maps of {model}"):
         of_fold = Described.maps_in(path)
         maps |= {sample: of_fold[sample] for sample in tested}
     return maps
+
+
+def mean_maps(members: list[Maps]) -> Maps:
+    """Several networks' maps, on the finest one's grid and scaled to 0..1 again."""
+    means = {}
+    for sample in members[0]:
+        parts = [member[sample] for member in members]
+        size = max(part.shape[:0:-1] for part in parts)
+        resized = [
+            [Image.fromarray(heat).resize(size, Image.Resampling.BILINEAR) for heat in part]
+            for part in parts
+        ]
+        mean = np.array(resized).mean(axis=0)
+        means[sample] = mean / mean.max(axis=(1, 2), keepdims=True).clip(1e-12)
+    return means
 
 
 def with_confidence(

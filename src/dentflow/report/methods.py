@@ -8,7 +8,7 @@ from dentflow.evaluation.metrics import METRIC_NAMES
 from dentflow.radiomics.recipe import Recipe
 from dentflow.report.page import Page
 from dentflow.report.results import StudyResults
-from dentflow.report.words import cases, listed, method_name
+from dentflow.report.words import cases, listed
 
 Topics = dict[str, str]
 
@@ -33,7 +33,7 @@ def design_topics(results: StudyResults) -> Topics:
         "internal": f"{folds}-fold cross-validation, {how}",
         "cross_center": f"testing on each of {samples['center'].nunique()} centres after training "
         "on the others",
-        "holdout": f"a hold-out of {study.holdout_fraction:.0%} of patients, set aside first",
+        "holdout": f"a hold-out of {study.holdout_fraction:.0%} of patients",
     }
     copies = (
         "identical or altered copies"
@@ -49,6 +49,11 @@ def design_topics(results: StudyResults) -> Topics:
         f"one ({samples['group'].nunique()} independent groups). Whatever was fitted saw only its "
         "fold's training patients.",
     }
+    if "control_predictions" in results.tables:
+        topics["control"] = (
+            "Each centre's score was compared with that of a control trained on equally many "
+            "patients of all centres."
+        )
     if len(study.protocols) > 1 or results.protocol != "internal":
         topics["external"] = "The headline comes from the first of these protocols."
     return topics
@@ -87,23 +92,20 @@ def grids_in_words(study: Any) -> str:
     return listed(map(described, study.classifiers))
 
 
-def how_named(results: StudyResults) -> str:
-    if first := results.other_looks["first_headline"]:
-        return f"named after scores of {method_name(*first)} on these patients had been seen"
-    return "named in advance"
-
-
 def statistics_topics(results: StudyResults) -> Topics:
     study = results.study
     topics = results.target.method_topics(study.target_sensitivity)
     packages = results.provenance["packages"]
     return topics | {
-        "headline": f"The headline model, {results.name(results.lead)}, was {how_named(results)}.",
+        "headline": f"The headline model was {results.name(results.lead)}. "
+        + results.said("named_in_advance")[0],
         "metrics": f"The primary metric was {METRIC_NAMES[results.target.primary_metric]}, pooled "
         "over test folds.",
-        "uncertainty": f"Intervals (95%) came from {study.bootstraps} patient bootstraps.",
-        "comparison": "Models were compared by paired patient bootstrap, with Holm's correction "
-        "within each family of comparisons.",
+        "uncertainty": f"Intervals ({results.level}) were Wilson's, for the effective number of "
+        f"patients that {study.bootstraps} patient bootstraps gave. In cross-validation the "
+        "variance was multiplied by up to 2, for the variation from training.",
+        "comparison": "Chance was the score of shuffled predictions. Models were compared on the "
+        "same patients by the same method, with Holm's correction within each family.",
         "software": "The software was "
         f"{listed(f'{name} {version}' for name, version in packages.items())}.",
     }

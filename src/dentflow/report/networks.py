@@ -21,7 +21,7 @@ class NetworkReport(StudyReport):
 
     @cached_property
     def maps(self) -> Maps:
-        return read_maps(self.results)
+        return read_maps(self.results, self.results.lead["model"])
 
     def explanation_sections(self, page: Page) -> None:
         gradcam_section(page, self.results, self.maps)

@@ -20,7 +20,7 @@ def write_paper(page: Page, report: StudyReport, checklists: list[Path], folder:
         "result": plain_result(results),
         "saved": "The final model is in model/.",
     }
-    evidence["gain"] = " ".join(gain_answers(results, report.gain_question))
+    evidence["gain"] = " ".join(gain_answers(results))
     (folder / "figures").mkdir(parents=True)
     captions, prefix = [], "Synthetic data. " if results.synthetic else ""
     for block in page.blocks:

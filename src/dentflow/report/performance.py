@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from dentflow.evaluation.decision import standardised_net_benefit
+from dentflow.evaluation.flat_folds import level_flat_folds
 from dentflow.evaluation.metrics import (
     METRIC_NAMES,
     OVERALL_METRICS,
@@ -16,7 +17,11 @@ from dentflow.report.canvas import GREY, canvas, wrapped
 from dentflow.report.figures import confusion_matrix, curves, forest
 from dentflow.report.page import Page
 from dentflow.report.results import Results
-from dentflow.report.words import interval, number, p_value, verdict
+from dentflow.report.words import interval, number, p_value
+from dentflow.targets.calibration import CALIBRATION_METRICS
+
+_COMPARISONS_UNFOLDED = 12
+_ANSWERS = {"yes": "better", "no": "worse", "unclear": "unclear"}
 
 
 def score_table(results: Results, protocol: str, **where: Any) -> pd.DataFrame:
@@ -29,11 +34,14 @@ def score_table(results: Results, protocol: str, **where: Any) -> pd.DataFrame:
         }
         for method in results.methods(protocol, **where)
     ]
-    floor = {
-        title: number(results.baseline(metric, protocol)["estimate"])
+    chance = {
+        title: results.score(metric, protocol=protocol)["chance"]
         for metric, title in metrics.items()
     }
-    return pd.DataFrame([*rows, {"Model": "Always the commonest class"} | floor])
+    shuffled = {title: "" if np.isnan(value) else number(value) for title, value in chance.items()}
+    return pd.DataFrame(
+        [*rows, {"Model": "Chance: the headline's predictions, shuffled"} | shuffled]
+    )
 
 
 def scores_section(page: Page, results: Results, **where: Any) -> None:
@@ -42,15 +50,15 @@ def scores_section(page: Page, results: Results, **where: Any) -> None:
     page.table(
         "scores",
         score_table(results, results.protocol, **where),
-        "Scores over all test patients together, with 95% intervals. ★ marks the headline.",
+        f"Scores over all test patients, with {results.level} intervals. ★ marks the headline.",
     )
     if len(methods) > 1:
         scores = pd.DataFrame([results.score(metric, **method) for method in methods])
-        floor = results.baseline(metric)["estimate"]
+        chance = results.score(metric)["chance"]
         page.figure(
             "scores",
-            forest([results.name(m) for m in methods], scores, METRIC_NAMES[metric], floor),
-            "Scores with 95% intervals. The dashed line is always guessing the commonest class.",
+            forest([results.name(m) for m in methods], scores, METRIC_NAMES[metric], chance),
+            f"Scores with {results.level} intervals. The dashed line is chance.",
         )
     comparison_table(page, results, results.protocol)
     folds = results.predictions()["fold"].unique()
@@ -59,7 +67,11 @@ def scores_section(page: Page, results: Results, **where: Any) -> None:
     rows = [
         {"Model": results.name(method), "Metric": METRIC_NAMES[metric]}
         | {f"Fold {f}": number(results.score(metric, scope=f, **method)["estimate"]) for f in folds}
-        | {"Mean (95% t-interval)": interval(results.score(metric, scope="mean", **method))}
+        | {
+            f"Mean ({results.level} t-interval)": interval(
+                results.score(metric, scope="mean", **method)
+            )
+        }
         for method in methods
         for metric in results.target.key_metrics
     ]
@@ -73,15 +85,22 @@ def comparison_table(page: Page, results: Results, protocol: str) -> None:
             "Model": results.name(row),
             "Against": results.name(row, "other_"),
             f"Difference in {metric}": interval(row),
-            "p (Holm)": p_value(row["p_holm"]),
-            "Verdict": verdict(row),
+            "p (Holm)": p_value(row["p"]),
+            "Verdict": _ANSWERS[row["answer"]],
         }
-        for row in results.rows("comparisons", protocol=protocol).to_dict("records")
-        if row["family"] not in ("reduction", "tta")  # a fusion study shows these with its variants
+        for row in results.rows("verdicts", protocol=protocol).to_dict("records")
+        if row["family"]
     ]
     if rows:
         caption = "Paired comparisons on the same patients, corrected for the number of like ones."
-        page.table(f"comparisons_{protocol}", pd.DataFrame(rows), caption)
+        folded = len(rows) > _COMPARISONS_UNFOLDED
+        page.table(f"comparisons_{protocol}", pd.DataFrame(rows), caption, folded)
+
+
+def curve_rows(results: Results, **method: str) -> pd.DataFrame:
+    """The first seed's predictions, as the pooled scores rank them."""
+    rows = results.predictions(**method)
+    return level_flat_folds(rows[rows["seed"] == rows["seed"].iloc[0]], results.target)
 
 
 def classes_section(page: Page, results: Results) -> None:
@@ -101,7 +120,15 @@ def classes_section(page: Page, results: Results) -> None:
         confusion_matrix(rows, target),
         "What each true class was called. Each row adds up to 100%; counts are in brackets.",
     )
-    rows = rows[rows["seed"] == rows["seed"].iloc[0]]
+    calibration = [
+        {"Class": label}
+        | {METRIC_NAMES[name]: interval(results.score(name, label)) for name in CALIBRATION_METRICS}
+        for label in target.drawn_classes
+    ]
+    page.table(
+        "calibration", pd.DataFrame(calibration), "How well the probabilities are calibrated."
+    )
+    rows = curve_rows(results)
     drawn = target.drawn_classes
     page.figure(
         "curves",
@@ -111,13 +138,13 @@ def classes_section(page: Page, results: Results) -> None:
     )
 
 
-def decision_section(page: Page, results: Results) -> None:
+def decision_section(page: Page, results: Results, methods: list[dict[str, str]]) -> None:
     if len(results.target.drawn_classes) > 1:
         return
     (positive,), thresholds = results.target.drawn_classes, np.linspace(0.01, 0.99, 99)
     figure, (axes,) = canvas(7.5, 3.8)
-    for method in results.methods(results.protocol, headline=True, scope="pooled"):
-        rows = results.predictions(**method)
+    for method in methods:
+        rows = curve_rows(results, **method)
         truth = (rows["label"] == positive).to_numpy()
         if not truth.any():
             return

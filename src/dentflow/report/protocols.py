@@ -4,8 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from dentflow.evaluation.bootstrap import t_interval
+from dentflow.evaluation.gaps import MEAN
+from dentflow.evaluation.intervals import t_interval
 from dentflow.evaluation.metrics import METRIC_NAMES, OVERALL
+from dentflow.evaluation.predictions import METHOD
 from dentflow.report.page import Page
 from dentflow.report.performance import comparison_table, score_table
 from dentflow.report.results import StudyResults
@@ -15,27 +17,47 @@ from dentflow.report.words import cases, interval
 def centers_section(page: Page, results: StudyResults) -> None:
     if "cross_center" not in results.study.protocols:
         return
-    metric, arm = results.target.primary_metric, results.lead["arm"]
-    where = {"protocol": "cross_center", "metric": metric, "class": OVERALL, "arm": arm}
-    scores = results.rows("metrics", headline=True, **where)
-    rows = []
-    for score in scores[~scores["scope"].isin(["pooled", "mean"])].to_dict("records"):
-        center = score["scope"]
-        method = {part: score[part] for part in ("model", "variant")}
-        seeds = results.rows("run_metrics", fold=center, **method, **where)["estimate"].to_numpy()
-        row = {"Tested at": center, "Model": results.name(score)}
-        row[METRIC_NAMES[metric]] = interval(score)
-        row["Mean over seeds (t-interval)"] = interval(t_interval(seeds))
-        for gap in results.rows("gaps", arm=arm, center=center).to_dict("records"):
-            row[f"Gap, {gap['patients']} patients"] = interval(gap)
-        rows.append(row)
+    verdicts = results.rows("verdicts", question="centre_gap").to_dict("records")
     page.section("Across centres")
     page.text(
-        "Here the model learned from the other centres only. The gap is the cross-validation score "
-        "minus this one: above zero, the model lost by moving. Given on the same patients, it is "
-        "not distorted by one centre's cases being harder."
+        "Here the model learned from the other centres only, and so from fewer patients. Whether a "
+        "centre is harder is judged against a control that learned from equally many."
     )
-    page.table("centers", pd.DataFrame(rows), "Each centre, with 95% intervals.")
+    page.bullets([verdict["sentence"] for verdict in verdicts])
+    scores = [_center_scores(results, row) for row in verdicts if row["center"] != MEAN]
+    page.table("centers", pd.DataFrame(scores), f"Each centre, with {results.level} intervals.")
+    page.table(
+        "center_gaps",
+        pd.DataFrame([_center_gaps(results, row) for row in verdicts]),
+        f"The loss in {METRIC_NAMES[results.target.primary_metric]} at each centre. A gap to "
+        "cross-validation only describes, since that learned from more patients.",
+    )
+
+
+def _center_scores(results: StudyResults, verdict: dict[str, Any]) -> dict[str, str]:
+    metric, center = results.target.primary_metric, verdict["center"]
+    where = {"protocol": "cross_center"} | {part: verdict[part] for part in METHOD}
+    runs = results.rows("run_metrics", fold=center, metric=metric, **where, **{"class": OVERALL})
+    seeds = t_interval(runs["estimate"].to_numpy(), results.study.interval_level, (0, 1))
+    row = {"Tested at": center, "Model": results.name(verdict)}
+    for name in (metric, "mcc"):
+        row[METRIC_NAMES[name]] = interval(results.score(name, scope=center, **where))
+    for label in results.target.classes:
+        row[f"Recall of {label}"] = interval(results.score("recall", label, scope=center, **where))
+    if len(runs) > 1:
+        row[f"{METRIC_NAMES[metric]} over seeds (t-interval)"] = interval(seeds)
+    return row
+
+
+def _center_gaps(results: StudyResults, verdict: dict[str, Any]) -> dict[str, str]:
+    center = verdict["center"]
+    row = {
+        "Tested at": "Mean" if center == MEAN else center,
+        "Against the control": interval(verdict),
+    }
+    for gap in results.rows("gaps", arm=results.lead["arm"], center=center).to_dict("records"):
+        row[f"Gap to cross-validation, {gap['patients']} patients"] = interval(gap)
+    return row
 
 
 def holdout_section(page: Page, results: StudyResults, **where: Any) -> None:
@@ -44,15 +66,12 @@ def holdout_section(page: Page, results: StudyResults, **where: Any) -> None:
     others = pd.DataFrame(results.other_looks["holdout"])
     page.section("Hold-out")
     page.text(
-        f"{cases(results.predictions('holdout'))} were set aside first and kept out of everything "
-        f"above. Times that patients of this hold-out have been scored so far: {len(others) + 1}."
+        f"{cases(results.predictions('holdout'))} were set aside, and kept out of this run's other "
+        "protocols."
     )
-    if len(others):
-        page.text(
-            "Patients of this hold-out were also scored with other settings or in another split. "
-            "If that guided any choice, these scores are no longer an independent test.",
-            "alarm",
-        )
-        page.table("looks", others.rename(columns=str.capitalize), "The other looks", folded=True)
+    (sentence,) = results.said("holdout_independent")
+    page.text(sentence, "alarm" if len(others) else "paragraph")
     page.table("holdout", score_table(results, "holdout", **where), "Scores on the hold-out.")
     comparison_table(page, results, "holdout")
+    if len(others):
+        page.table("looks", others.rename(columns=str.capitalize), "The other looks", folded=True)

@@ -11,9 +11,10 @@ import pandas as pd
 from dentflow.common.files import read_json
 from dentflow.config.cohorts import Cohort
 from dentflow.evaluation.metrics import OVERALL
+from dentflow.evaluation.names import Namer, namer_for
 from dentflow.evaluation.predictions import METHOD
 from dentflow.jobs.results import OnResults
-from dentflow.report.words import method_name
+from dentflow.report.words import number
 from dentflow.targets.target import Target
 
 
@@ -25,6 +26,7 @@ class Results:
     target: Target
     protocol: str
     lead: dict[str, str]
+    interval_level: float
 
     @cache  # noqa: B019 - one instance lives as long as the job
     def table(self, name: str) -> pd.DataFrame:
@@ -53,23 +55,29 @@ class Results:
         table = self.table("metrics").set_index(["protocol", "scope", *METHOD, "metric", "class"])
         return table.to_dict("index")
 
-    def baseline(self, metric: str, protocol: str | None = None) -> pd.Series:
-        where = {"protocol": protocol or self.protocol, "metric": metric, "class": OVERALL}
-        return self.rows("baseline", **where).iloc[0]
-
     def methods(self, protocol: str, **where: Any) -> list[dict[str, str]]:
         rows = self.rows("metrics", protocol=protocol, **where)
         return rows[METHOD].drop_duplicates().to_dict("records")
 
     def name(self, method: Any, prefix: str = "") -> str:
         """A method's model, with its arm and variant where the study has several."""
-        return method_name(
-            *(method[prefix + part] if part in self._told else "" for part in METHOD)
-        )
+        return self._namer(*(method[prefix + part] for part in METHOD))
 
     @cached_property
-    def _told(self) -> list[str]:
-        return [p for p in METHOD if p == "model" or self.table("metrics")[p].nunique() > 1]
+    def _namer(self) -> Namer:
+        return namer_for(self.table("metrics"))
+
+    def said(self, question: str, **where: Any) -> list[str]:
+        """The sentences of the verdicts on a question."""
+        return list(self.rows("verdicts", question=question, **where)["sentence"])
+
+    @property
+    def level(self) -> str:
+        return f"{100 * self.interval_level:g}%"
+
+    def in_sentence(self, score: Any) -> str:
+        estimate, low, high = (number(score[key], 2) for key in ("estimate", "low", "high"))
+        return f"{estimate} ({self.level} interval {low} to {high})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +100,7 @@ class StudyResults(Results):
             target=job.target,
             protocol=study.protocols[0],
             lead=dict(zip(METHOD, study.headlines[0], strict=True)),
+            interval_level=study.interval_level,
             study_name=job.name,
             study=study,
             cohort=job.cohort,

@@ -3,6 +3,8 @@
 from functools import cached_property
 from typing import Any, ClassVar
 
+import pandas as pd
+
 from dentflow.arms.arm import Arm
 from dentflow.common.methods import Run
 from dentflow.report.alarms import alarms
@@ -15,11 +17,11 @@ from dentflow.report.page import Page
 from dentflow.report.performance import classes_section, decision_section, scores_section
 from dentflow.report.protocols import centers_section, holdout_section
 from dentflow.report.results import StudyResults
+from dentflow.report.table_one import table_one_section
 from dentflow.report.words import GLOSSARY, cases
 
 
 class StudyReport:
-    gain_question: ClassVar[str] = ""  # what its comparison of the family `gain` asks
     leak: ClassVar[str] = "the cases were split with no regard to their patients"
     shows_only_headlines: ClassVar[bool] = False  # where there are dozens of variants
 
@@ -31,25 +33,34 @@ class StudyReport:
         return plain_result(self.results)
 
     def first_findings(self) -> list[str]:
-        return gain_answers(self.results, self.gain_question)
+        return gain_answers(self.results)
+
+    def selected_features(self) -> pd.DataFrame:
+        """Further variables for Table 1, indexed by sample."""
+        return pd.DataFrame()
+
+    def drawn_methods(self) -> list[dict[str, str]]:
+        """Those that get a decision curve."""
+        return self.results.methods(self.results.protocol, headline=True, scope="pooled")
 
     def score_sections(self, page: Page) -> None:
         scores_section(page, self.results, **self.shown)
 
     def explanation_sections(self, page: Page) -> None:
-        shap_section(page, self.results)
+        shap_section(page, self.results, self.results.lead["model"])
 
     def closing_sections(self, page: Page) -> None:
         """Those between the checks and the methods."""
 
     def model_topics(self) -> Topics:
-        return self.lead_arm.describe()
+        return self.arms[0].describe()
 
     @cached_property
-    def lead_arm(self) -> Arm:
+    def arms(self) -> list[Arm]:
+        """Those of the headline's model."""
         results = self.results
         run = Run(results.protocol, results.lead["model"], "", 0)
-        return results.study.arms(run, results.cohort)[0]
+        return results.study.arms(run, results.cohort)
 
     @cached_property
     def topics(self) -> Topics:
@@ -76,9 +87,10 @@ class StudyReport:
             page.text(alarm, "alarm")
         page.bullets([*self.first_findings(), *later_findings(results)])
         cohort_section(page, results)
+        table_one_section(page, results, self.selected_features())
         self.score_sections(page)
         classes_section(page, results)
-        decision_section(page, results)
+        decision_section(page, results, self.drawn_methods())
         centers_section(page, results)
         holdout_section(page, results, **self.shown)
         subgroups_section(page, results)

@@ -41,9 +41,11 @@ def validate(
     pooled = tables["metrics"][tables["metrics"]["scope"] == "pooled"]
     write_csv(pooled[["metric", "class", "estimate", "low", "high"]], output / "metrics.csv")
 
-    results = Results(paths, target, _PROTOCOL, _METHOD)
+    results = Results(paths, target, _PROTOCOL, _METHOD, evaluation.level)
     page.section("External validation")
     page.text(plain_result(results), "lead")
+    for alarm in results.said("below_chance", answer="yes"):
+        page.text(alarm, "alarm")
     if (patients == cases["sample_id"]).all():
         page.text(
             "Each case counts as its own patient. If some share one, the intervals are too narrow."

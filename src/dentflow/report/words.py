@@ -5,13 +5,6 @@ from typing import Any
 
 import numpy as np
 
-ARM_NAMES = {
-    "cnn": "CNN alone",
-    "embedding": "embedding",
-    "radiomics": "radiomics",
-    "clinical": "clinical",
-    "fusion": "fusion",
-}
 PROTOCOL_NAMES = {
     "internal": "Cross-validation",
     "cross_center": "Across centres",
@@ -19,8 +12,10 @@ PROTOCOL_NAMES = {
 }
 FLAT_MAP = " Its Grad-CAM map is flat: no region speaks for that class."
 GLOSSARY = [
-    "95% interval: the range of scores to expect from other samples of patients like these. "
-    "It comes from resampling whole patients, and does not include retraining.",
+    "Interval: the range in which the final model's score on new patients like these lies, at the "
+    "stated level. It comes from resampling whole patients, and in cross-validation it is widened "
+    "for the variation from training.",
+    "Unclear: the data neither show an effect nor rule one out. There may be one.",
     "Recall, or sensitivity: of the cases that truly have a class, the share that was found.",
     "Precision: of the cases called a class, the share that truly have it.",
     "Specificity: of the cases without a class, the share that was cleared.",
@@ -30,6 +25,8 @@ GLOSSARY = [
     "PR-AUC: precision averaged over all levels of recall.",
     "MCC: the correlation between calls and truth. 0 is guessing, 1 is perfect.",
     "Brier score: the mean squared error of the probabilities. Lower is better.",
+    "Calibration slope, intercept, and observed to expected: 1, 0 and 1 mean that probabilities "
+    "can be taken at their word. A slope under 1 means that they are too extreme.",
     "Call: with two classes, a case is called positive above a threshold that is set on training "
     "patients. For a rare class that threshold is often well under 50%.",
     "Radiomics: measures of a region's shape, brightness and texture.",
@@ -48,24 +45,10 @@ def interval(row: Any, digits: int = 3) -> str:
     return estimate if np.isnan(row["low"]) else f"{estimate}\n({low} to {high})"
 
 
-def sentence_interval(row: Any, digits: int = 2) -> str:
-    estimate, low, high = (number(row[key], digits) for key in ("estimate", "low", "high"))
-    return f"{estimate} (95% interval {low} to {high})"
-
-
 def p_value(value: float, equals: str = "") -> str:
+    if np.isnan(value):
+        return ""
     return "< 0.001" if value < 0.001 else equals + number(value)
-
-
-def verdict(comparison: Any) -> str:
-    if comparison["p_holm"] >= 0.05:
-        return "no clear difference"
-    return "better" if comparison["estimate"] > 0 else "worse"
-
-
-def method_name(model: str, arm: str, variant: str) -> str:
-    details = ", ".join(filter(None, [ARM_NAMES.get(arm, arm), variant]))
-    return f"{model} ({details})" if details else model
 
 
 def listed(items: Iterable[str]) -> str:

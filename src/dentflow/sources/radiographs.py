@@ -106,7 +106,8 @@ def _read_some(
     keys = [facts["key"] for facts in result.facts]
     for title, network in networks.items():
         held = HeldPixels(dict(zip(keys, images, strict=True)), network.backbone.image_size)
-        tta = Stream(network, held, FixedViews()) if request.saved.tta else None
+        views = FixedViews(names=request.saved.tta_views)
+        tta = Stream(network, held, views) if request.saved.tta else None
         described = describe_images(Stream(network, held, Augmentation()), keys, tta)
         maps = described.maps_of(request.fit.target.explained(described.logits))
         result.described[title] = described

@@ -53,10 +53,14 @@ class FitPlan:
     def is_reported(self, protocol: str) -> bool:
         return protocol in self.settings.protocols
 
+    def is_explained(self, run: Run) -> bool:
+        """Whether it is of the first protocol and seed."""
+        first = self.settings.protocols[0], self.settings.first_seed(self.seed)
+        return (run.protocol, run.seed) == first
+
     def leads(self, run: Run) -> bool:
-        """Whether it is a fit behind the headline: of the first protocol, model and seed."""
-        first = (self.settings.protocols[0], self.lead[0], self.settings.first_seed(self.seed))
-        return (run.protocol, run.model, run.seed) == first
+        """Whether it is a fit behind the headline."""
+        return self.is_explained(run) and run.model == self.lead[0]
 
     def title(self, subject: object) -> str:
         return f"{self.name}: {subject}"
@@ -97,10 +101,10 @@ class FitPlan:
         return step
 
     def add_classifiers(self, job: Classify) -> None:
-        step = self.add_fit(replace(job, explain=job.explain or self.leads(job.run)), "classifiers")
+        step = self.add_fit(job, "classifiers")
         if self.is_reported(job.run.protocol):
             self.parts["tuning"].append(step.output("tuning.json"))
-        if job.explain or self.leads(job.run):
+        if job.explain:
             self.parts["shap"].append(step.output("shap.parquet"))
 
     def add_column_fit(
@@ -122,6 +126,7 @@ class FitPlan:
             cases=self.cases(run.protocol, run.fold, "features", "clinical"),
             arms=arms,
             saved=self.saved(source, recipe=facts["recipe"], table_columns=facts["columns"]),
+            explain=self.leads(run),
             columns=columns,
             selection=selection,
         )

@@ -95,7 +95,7 @@ class Binary(Target):
     def method_topics(self, target_sensitivity: float | None) -> dict[str, str]:
         rule = f"a sensitivity of {target_sensitivity:.0%}" if target_sensitivity else None
         return {
-            "threshold": "The threshold was set on the calibration patients, by "
+            "threshold": "Each fold's threshold was set on its calibration patients, by "
             + (rule or "Youden's index")
             + "."
         }

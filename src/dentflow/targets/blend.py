@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 _PRIOR_SPREAD = 0.5  # of each weight, around an equal share
@@ -15,6 +14,8 @@ def fit_blend(logits: Sequence[np.ndarray], labels: np.ndarray) -> np.ndarray:
     They are never negative and add up to 1. So a blend of one model is that model, and whatever
     a blend of two gains over it is owed to the second.
     """
+    from scipy.optimize import minimize  # slow to import, and `predict` fits nothing
+
     stacked = np.stack(logits).astype(np.float64)
     models, _, classes = stacked.shape
     truth, equal = np.eye(classes)[labels], np.full(models, 1 / models)

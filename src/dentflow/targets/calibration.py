@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 POSITIVE = 1  # the index of a binary study's positive class
@@ -33,6 +32,8 @@ def fit_calibration(logits: np.ndarray, labels: np.ndarray, prior_shift: np.ndar
     `prior_shift` is the bias that undoes class weights or SMOTE in theory. Unit normal priors
     around it and around a scale of 1 keep the fit finite on few or perfectly separated patients.
     """
+    from scipy.optimize import minimize  # slow to import, and `predict` fits nothing
+
     logits = logits.astype(np.float64)
     truth = np.eye(logits.shape[1])[labels]
 

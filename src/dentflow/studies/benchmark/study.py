@@ -13,6 +13,7 @@ from dentflow.config.base import Seed
 from dentflow.config.cohorts import Cohort
 from dentflow.config.networks import Model
 from dentflow.jobs.fits import Score
+from dentflow.splits.protocols import CENTER_CONTROL
 from dentflow.studies.fits import FitPlan
 from dentflow.studies.kinds import register
 from dentflow.studies.networks import NETWORKS, NetworkStudy
@@ -51,8 +52,9 @@ class Benchmark(NetworkStudy):
         return self.reference == "best"
 
     def models_for(self, protocol: str) -> list[Model]:
-        only_reference = protocol == "cross_center" and self.reference == "first"
-        return self.models[:1] if only_reference else super().models_for(protocol)
+        if protocol in ("cross_center", CENTER_CONTROL):
+            return self.models if self.reference == "best" else self.models[:1]
+        return super().models_for(protocol)
 
     def seeds_for(self, protocol: str, seed: int) -> list[int]:
         if protocol != "cross_center":
@@ -80,7 +82,7 @@ class Benchmark(NetworkStudy):
             )
             step = fits.add_fit(job, NETWORKS)
             if fits.leads(run):
-                fits.by_fold["maps"][run.fold] = step.output("described.npz")
+                fits.by_fold[f"maps of {run.model}"][run.fold] = step.output("described.npz")
 
     def report(self, results: "StudyResults") -> "StudyReport":
         from dentflow.report.networks import NetworkReport

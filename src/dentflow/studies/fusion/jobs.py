@@ -57,12 +57,15 @@ def plan_member(
         pixels=File(fits.cohort.caches / PIXELS_FOLDER),
         target=fits.target,
         masks=masks,
+        also_unchecked=fits.is_reported(run.protocol),
         recipe=recipe,
     )
     radiomics = fits.add(measure).output("radiomics.parquet")
     fits.publish(run.folder(NETWORKS) / "radiomics.parquet", radiomics)
+    if fits.is_explained(run):
+        fits.by_fold[f"maps of {run.model}"][run.fold] = embedded
     if fits.leads(run):
-        fits.by_fold["maps"][run.fold], fits.by_fold["masks"][run.fold] = embedded, radiomics
+        fits.by_fold["masks"][run.fold] = radiomics
     return Member(network, NetworkFeatures(embedded, radiomics))
 
 

@@ -12,20 +12,23 @@ from dentflow.report.words import listed
 from dentflow.studies.fusion.sections import (
     arms_section,
     cases_section,
+    ensembles_section,
     masks_section,
     permutation_section,
 )
 
 
 class FusionReport(NetworkReport):
-    gain_question = "Does fusion beat the CNN alone on these patients?"
     shows_only_headlines = True
 
     def opening(self) -> str:
-        return gain_answers(self.results, self.gain_question)[0]
+        return gain_answers(self.results)[0]
 
     def first_findings(self) -> list[str]:
-        return [plain_result(self.results)]
+        results = self.results
+        (against,) = results.said("beats_network", protocol=results.protocol)
+        caveat = "That pair differs in its classifier too, so it does not measure the radiomics."
+        return [plain_result(results), f"{against} {caveat}"]
 
     def score_sections(self, page: Page) -> None:
         super().score_sections(page)
@@ -34,7 +37,9 @@ class FusionReport(NetworkReport):
     def explanation_sections(self, page: Page) -> None:
         super().explanation_sections(page)
         masks_section(page, self.results)
-        shap_section(page, self.results)
+        ensembles_section(page, self.results)
+        for model in self.results.study.members_for(self.results.protocol):
+            shap_section(page, self.results, model)
         cases_section(page, self.results, self.maps)
         permutation_section(page, self.results)
 
@@ -56,12 +61,14 @@ class FusionReport(NetworkReport):
             f"{extraction_in_words(recipe)}, and joined to the network's pooled embedding.",
             "reduction": f"We tried {listed(reductions[how] for how in study.reductions)}.",
             "classifiers": f"The classifiers were {grids_in_words(study)}.",
-            **self.lead_arm.describe(),
+            **self.arms[0].describe(),
+            **self.arms[-1].describe(),
             "explanation": "Grad-CAM and SHAP values explained the predictions.",
         }
         if study.tta:
             topics["tta"] = (
-                "With test-time augmentation, the embeddings of five fixed views were averaged."
+                f"With test-time augmentation, the embeddings of the image and of "
+                f"its views ({listed(study.tta_views)}) were averaged."
             )
         if study.ensembles:
             ensembles = listed(" + ".join(members) for members in study.ensembles)

@@ -3,21 +3,22 @@
 import pandas as pd
 
 from dentflow.arms.permutation import OBSERVED, permutation_p
+from dentflow.common.paths import slug
 from dentflow.evaluation.metrics import METRIC_NAMES
+from dentflow.evaluation.names import ARM_NAMES
 from dentflow.images.tiles import overlay
 from dentflow.report.canvas import COLOURS, GREY, canvas
-from dentflow.report.gallery import Maps, pick_cases, with_confidence
+from dentflow.report.figures import confusion_matrix
+from dentflow.report.gallery import Maps, gallery, mean_maps, pick_cases, read_maps, with_confidence
 from dentflow.report.networks import network_pixels
 from dentflow.report.page import Case, Page, picture_address
 from dentflow.report.results import StudyResults
 from dentflow.report.waterfall import waterfall
 from dentflow.report.words import (
-    ARM_NAMES,
     FLAT_MAP,
     interval,
     number,
     p_value,
-    verdict,
 )
 
 _OUTCOMES = {
@@ -35,7 +36,9 @@ def arms_section(page: Page, results: StudyResults) -> None:
     for method in methods:
         if (method["arm"], method["variant"]) in headlines:
             row = by_model.setdefault(method["model"], {"Model": method["model"]})
-            row[ARM_NAMES[method["arm"]]] = interval(results.score(metric, **method))
+            row[ARM_NAMES.get(method["arm"], method["arm"])] = interval(
+                results.score(metric, **method)
+            )
     page.section("Backbones and variants")
     caption = f"{METRIC_NAMES[metric]} of each arm, in its headline variant."
     page.table("arms", pd.DataFrame(by_model.values()).fillna(""), caption)
@@ -52,7 +55,6 @@ def arms_section(page: Page, results: StudyResults) -> None:
             "Model": results.name(row),
             "Against": row["other_variant"],
             "Difference": interval(row),
-            "Verdict": verdict(row),
             "Paired t (Holm)": p_value(row["p_t_holm"]),
             "Wilcoxon (Holm)": p_value(row["p_wilcoxon_holm"]),
             "McNemar": p_value(row["p_mcnemar"]),
@@ -62,7 +64,7 @@ def arms_section(page: Page, results: StudyResults) -> None:
     ]
     if tests:
         page.text(
-            "Do reduction and TTA help? The patient bootstrap gives the verdict. The other tests "
+            "Whether reduction and TTA help is among the comparisons above. These tests "
             "only describe: Wilcoxon on five folds cannot go below 0.0625, and McNemar ignores "
             "patients."
         )
@@ -87,6 +89,29 @@ def masks_section(page: Page, results: StudyResults) -> None:
         f"The check of the test cases' Grad-CAM masks. An unreliable one gives {filled} and a "
         "flag.",
     )
+    page.bullets(results.said("beats_unchecked", protocol=results.protocol))
+
+
+def ensembles_section(page: Page, results: StudyResults) -> None:
+    target = results.target
+    for title, members in results.study.members_for(results.protocol).items():
+        if len(members) == 1:
+            continue
+        rows, name = results.predictions(model=title), slug(title)
+        maps = mean_maps([read_maps(results, member) for member in members])
+        page.section(f"The ensemble {title}")
+        page.figure(
+            f"confusion_{name}",
+            confusion_matrix(rows, target),
+            f"What {title} called each true class. Counts are in brackets.",
+        )
+        page.figure(
+            f"gradcam_{name}",
+            gallery(rows, results.samples, target.classes, maps, network_pixels(results)),
+            f"The calls of {title} on test cases, over the mean of its networks' Grad-CAM maps for "
+            "the class that was called. The maps are the networks', not the classifier's.",
+            photo=True,
+        )
 
 
 def cases_section(page: Page, results: StudyResults, maps: Maps) -> None:
@@ -101,7 +126,9 @@ def cases_section(page: Page, results: StudyResults, maps: Maps) -> None:
                 text = f"{kind}. Truly “{label}”, called “{case['predicted']}”. "
                 text += f"Probability of “{about}”: {case[f'p_{about}']:.0%}."
                 text += "" if heat.any() else FLAT_MAP
-                steps = waterfall(results.rows("shap", sample_id=case["sample_id"]))
+                steps = waterfall(
+                    results.rows("shap", model=results.lead["model"], sample_id=case["sample_id"])
+                )
                 shown.append(Case(case["sample_id"], text, [picture_address(tile)], steps))
     page.section("Single cases")
     page.cases(shown)

@@ -3,12 +3,13 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from dentflow.arms.arm import Arm
+from dentflow.arms.blend import Blend
 from dentflow.arms.network import NetworkArm
 from dentflow.arms.tuned import TunedClassifier
-from dentflow.cnn.settings import FixedViews
+from dentflow.cnn.settings import PUBLISHED_VIEWS, TEST_TIME_VIEWS, FixedViews
 from dentflow.common.errors import quoted
 from dentflow.common.methods import Comparison, Method, Run
 from dentflow.config.base import Section
@@ -63,7 +64,9 @@ class Fusion(NetworkStudy, ClassifierStudy):
     k_best: int = Field(100, ge=1)
     pca_variance: float = Field(0.95, gt=0, lt=1)
     tta: bool = True
-    """Also score with five averaged views, and make that the headline."""
+    """Also score with averaged views, and make that the headline."""
+    tta_views: list[str] = Field(list(PUBLISHED_VIEWS), min_length=1)
+    """The views that are averaged with the image. Also `darker`, `zoom_in` and `zoom_out`."""
     masks: Masks = Masks()
     permutations: int = Field(200, ge=0, le=100_000)
 
@@ -95,17 +98,27 @@ class Fusion(NetworkStudy, ClassifierStudy):
                 raise ValueError(f"an ensemble needs two or more of the models {quoted(titles)}")
         return self
 
+    @field_validator("tta_views")
+    @classmethod
+    def _views_exist(cls, views: list[str]) -> list[str]:
+        if unknown := [view for view in views if view not in TEST_TIME_VIEWS]:
+            raise ValueError(f"{quoted(unknown)} is none of the views {quoted(TEST_TIME_VIEWS)}")
+        return list(dict.fromkeys(views))
+
     def members_for(self, protocol: str) -> dict[str, list[str]]:
         """The backbones behind each model of the result tables."""
         single = {model.title: [model.title] for model in self.models_for(protocol)}
         joined = {" + ".join(members): members for members in self.ensembles}
         return single | joined if protocol in self.protocols else single
 
-    def _variant(self, reduction: str | None = None, tta: bool = True) -> str:
+    def _variant(
+        self, reduction: str | None = None, tta: bool = True, mask_check: bool = True
+    ) -> str:
         return TunedClassifier(
             reduction=reduction or self.reductions[0],
             learner=self.classifiers[0],
             tta=tta and self.tta,
+            mask_check=mask_check,
         ).variant
 
     @property
@@ -116,16 +129,20 @@ class Fusion(NetworkStudy, ClassifierStudy):
             (first, "cnn", NetworkArm(tta=self.tta).variant),
             (first, "embedding", self._variant()),
             (first, "radiomics", self._variant(tta=False)),
+            (first, "blend", self._variant()),
         ]
 
     @property
     def comparisons(self) -> list[Comparison]:
-        lead, cnn, *parts = self.headlines
-        pairs: list[Comparison] = [("gain", lead, cnn), *(("arms", lead, part) for part in parts)]
+        lead, cnn, *parts, blend = self.headlines
+        pairs: list[Comparison] = [("gain", blend, cnn), *(("arms", lead, part) for part in parts)]
+        pairs.append(("network", lead, cnn))
         for title in self.members_for(self.protocols[0]):
             fusion = (title, *lead[1:])
             if fusion != lead:
-                pairs += [("models", fusion, lead), ("other gains", fusion, (title, *cnn[1:]))]
+                pairs.append(("models", fusion, lead))
+                pairs.append(("other_networks", (title, *blend[1:]), (title, *cnn[1:])))
+            pairs.append(("unchecked", fusion, (title, "fusion", self._variant(mask_check=False))))
             if self.tta:
                 pairs.append(("tta", fusion, (title, "fusion", self._variant(tta=False))))
             pairs += [
@@ -140,7 +157,7 @@ class Fusion(NetworkStudy, ClassifierStudy):
         return pairs
 
     def backbone(self, name: str, model: Model) -> Backbone:
-        views = FixedViews() if self.tta else None
+        views = FixedViews(names=self.tta_views) if self.tta else None
         return Backbone(name, model, self.bank_gb, views, keeps_native_pixels=True)
 
     def arms(self, run: Run, cohort: Cohort) -> list[Arm]:
@@ -164,14 +181,20 @@ class Fusion(NetworkStudy, ClassifierStudy):
         ]
         if run.protocol not in self.protocols:  # the final model and the probe are the headline
             return [fusion[0]]
+        unchecked = replace(fusion[0], mask_check=False)
         if len(self.members_for(run.protocol)[run.model]) > 1:
-            return list(fusion)
-        return [
-            *fusion,
-            *(replace(arm, name="embedding", other_columns=False) for arm in fusion),
-            *(replace(arm, name="radiomics", embeddings=False) for arm in fusion if not arm.tta),
-            *(NetworkArm(target_sensitivity=self.target_sensitivity, tta=tta) for tta in views),
+            return [*fusion, unchecked]
+        embedding = [replace(arm, name="embedding", other_columns=False) for arm in fusion]
+        radiomics = [
+            replace(arm, name="radiomics", embeddings=False) for arm in fusion if not arm.tta
         ]
+        networks = [
+            NetworkArm(target_sensitivity=self.target_sensitivity, tta=tta) for tta in views
+        ]
+        blend = Blend(
+            target_sensitivity=self.target_sensitivity, network=networks[0], radiomics=radiomics[0]
+        )
+        return [*fusion, unchecked, *embedding, *radiomics, *networks, blend]
 
     def plan(self, fits: FitPlan) -> None:
         recipe, check = mask_recipe(fits), self.masks.model_dump(exclude={"zero_fill"})
@@ -188,6 +211,7 @@ class Fusion(NetworkStudy, ClassifierStudy):
                     members[network_run].network.source,
                     networks={title: member.weights_from(run) for title, member in used.items()},
                     tta=self.tta,
+                    tta_views=self.tta_views,
                     masks=self.masks.model_dump(),
                     recipe=recipe,
                 )
@@ -199,6 +223,7 @@ class Fusion(NetworkStudy, ClassifierStudy):
                     cases=fits.cases(run.protocol, run.fold),
                     arms=self.arms(run, fits.cohort.settings),
                     saved=saved,
+                    explain=fits.is_explained(run),
                     weights={title: member.network.weights for title, member in used.items()},
                     networks={title: member.features for title, member in used.items()},
                 )

@@ -1,5 +1,8 @@
 """The `signature` study's report."""
 
+import pandas as pd
+
+from dentflow.cohort.feature_columns import radiomic_columns
 from dentflow.common.results import stored_settings
 from dentflow.radiomics.recipe import Recipe
 from dentflow.report.methods import Topics, extraction_in_words, grids_in_words
@@ -7,14 +10,13 @@ from dentflow.report.page import Page
 from dentflow.report.study import StudyReport
 from dentflow.report.words import listed
 from dentflow.studies.signature.sections import (
+    classifiers_section,
     overlays_section,
     selection_section,
-    table_one_section,
 )
 
 
 class SignatureReport(StudyReport):
-    gain_question = "Does radiomics add to the clinical columns?"
     leak = (
         "SMOTE and selection saw all patients before cross-validation, and the LASSO's own folds "
         "split a bootstrap's copies of a patient (radiomics alone)"
@@ -23,11 +25,24 @@ class SignatureReport(StudyReport):
     def first_findings(self) -> list[str]:
         kept = self.results.rows("selection", protocol="final")["selected"]
         size = f"The final signature has {kept.sum()} of the {len(kept)} features."
+        by_fold = self.results.rows("selection", protocol=self.results.protocol).groupby("fold")
+        if empty := int((~by_fold["selected"].any()).sum()):
+            size += f" In {empty} of {by_fold.ngroups} folds the signature was empty."
         return [*super().first_findings(), size]
 
+    def selected_features(self) -> pd.DataFrame:
+        chosen = self.results.rows("selection", protocol="final", selected=True)["feature"]
+        return radiomic_columns(self.results.table("features"))[list(chosen)]
+
+    def drawn_methods(self) -> list[dict[str, str]]:
+        others = (
+            self.results.lead | {"model": name} for name in self.results.study.classifiers[1:]
+        )
+        return [*super().drawn_methods(), *others]
+
     def score_sections(self, page: Page) -> None:
-        table_one_section(page, self.results)
         super().score_sections(page)
+        classifiers_section(page, self.results)
 
     def explanation_sections(self, page: Page) -> None:
         selection_section(page, self.results)
@@ -43,7 +58,10 @@ class SignatureReport(StudyReport):
             regions = f" for each of {listed(recipe.regions)}" if any(recipe.regions) else ""
             topics["extraction"] = f"They were {extraction_in_words(recipe)}{regions}."
         if clinical := results.cohort.clinical_columns:
-            topics["clinical"] = f"The clinical columns were {listed(clinical)}."
+            topics["clinical"] = (
+                f"The clinical columns were {listed(clinical)}. What radiomics add to them was "
+                "tested with a logistic regression on both sides."
+            )
         if selection.min_icc:
             topics["reliability"] = (
                 f"Features with an ICC(2,1) under {selection.min_icc:g}, over masks grown, shrunk "
@@ -59,5 +77,5 @@ class SignatureReport(StudyReport):
             "half.",
             "classifiers": f"The classifiers were {grids_in_words(results.study)}, with up to "
             f"{selection.inner_folds} inner folds.",
-            **self.lead_arm.describe(),
+            **self.arms[0].describe(),
         }

@@ -2,39 +2,29 @@
 
 import pandas as pd
 
-from dentflow.cohort.feature_columns import clinical_columns, radiomic_columns
-from dentflow.common.layout import CLINICAL_PREFIX
 from dentflow.common.paths import OVERLAYS_FOLDER
-from dentflow.evaluation.table_one import table_one
+from dentflow.report.figures import curves
 from dentflow.report.page import Case, Page, data_address
+from dentflow.report.performance import curve_rows
 from dentflow.report.results import StudyResults
-from dentflow.report.words import number, p_value
+from dentflow.report.words import number
 from dentflow.selection.stability import nogueira_index
 
 _ROWS_SHOWN = 15
 _OVERLAYS_SHOWN = 3
 
 
-def table_one_section(page: Page, results: StudyResults) -> None:
-    patients = results.samples.drop_duplicates(["group", "label"])
-    chosen = list(results.rows("selection", protocol="final", selected=True)["feature"])
-    clinical = clinical_columns(patients).rename(columns=lambda c: c.removeprefix(CLINICAL_PREFIX))
-    values = clinical.join(radiomic_columns(results.table("features"))[chosen])
-    labels, classes = patients.set_index("sample_id")["label"], results.target.classes
-    table = table_one(values, labels, classes)
-    if table.empty:
+def classifiers_section(page: Page, results: StudyResults) -> None:
+    if len(results.study.classifiers) < 2:
         return
-    table["p"] = table["p"].map(p_value)
-    table.loc[table["variable"].duplicated(), ["variable", "test", "p"]] = ""
-    heads = [f"{name} (n = {(labels == name).sum()})" for name in classes]
-    table.columns = ["Variable", "Shown as", *heads, "Missing", "Test", "p"]
-    page.section("Table 1")
-    page.table(
-        "table_1",
-        table,
-        "Real patients, each once in a class, with nothing filled in. The radiomic features were "
-        "selected on these patients, so their p-values are too small.",
+    (positive,), drawn = results.target.drawn_classes, {}
+    for name in results.study.classifiers:
+        rows = curve_rows(results, model=name)
+        drawn[name] = (rows["label"] == positive).to_numpy(), rows[f"p_{positive}"].to_numpy()
+    caption = (
+        f"Each classifier on the {results.lead['arm']} arm, for “{positive}” against the rest."
     )
+    page.figure("classifier_curves", curves(drawn), caption)
 
 
 def selection_section(page: Page, results: StudyResults) -> None:

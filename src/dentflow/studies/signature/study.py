@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from dentflow.report.study import StudyReport
 
 ARMS = ("radiomics", "clinical", "fusion")
+# A forest overfits a few clinical columns, and gains from any further one, even from noise.
+_GAIN_LEARNER = "logistic_regression"
 
 
 class Selection(Section):
@@ -81,8 +83,9 @@ class Signature(ClassifierStudy):
     def comparisons(self) -> list[Comparison]:
         first, *others = self.classifiers
         lead, both = self.headlines[0], self._method(first, "fusion")
+        gain = self._method(_GAIN_LEARNER, "fusion"), self._method(_GAIN_LEARNER, "clinical")
         return [
-            ("gain", both, self._method(first, "clinical")),
+            ("gain", *gain),
             ("arms", both, self._method(first, "radiomics")),
             *(("models", lead, self._method(other, self.headline_arm)) for other in others),
         ]
@@ -122,12 +125,18 @@ class Signature(ClassifierStudy):
             selection = fits.add(select).output("selection.json")
             for table in ("selection", "selection_sets"):
                 fits.parts[table].append(selection)
-            for classifier in self.classifiers[: None if fits.is_reported(protocol) else 1]:
+            for classifier in self._learners(protocol, fits.cohort.settings):
                 run = Run(protocol, classifier, fold, fits.seed)
                 arms = self.arms(run, fits.cohort.settings)
                 fits.add_column_fit(ClassifySignature, run, arms, source, columns, selection)
         if self.leakage_probe:
             self._plan_probe(fits, columns)
+
+    def _learners(self, protocol: str, cohort: Cohort) -> list[str]:
+        if protocol not in self.protocols:
+            return self.classifiers[:1]
+        for_gain = [_GAIN_LEARNER] if cohort.clinical_columns else []
+        return list(dict.fromkeys([*self.classifiers, *for_gain]))
 
     def _plan_probe(self, fits: FitPlan, columns: Columns) -> None:
         job = LeakySignature(
