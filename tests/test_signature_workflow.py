@@ -205,6 +205,7 @@ def test_an_empty_selection_is_a_result(tmp_path):
     page = (project.output / "s" / "report.html").read_text()
     assert "no stable signature" in page and "In 2 of 2 folds the signature was empty" in page
     assert project.answer("beats_chance") == project.answer("below_chance") == "unclear"
+    assert project.table("s/verdicts").query("question == 'beats_chance'")["high"].item() > 0.65
     assert "did better" not in page and "Check whether labels are swapped" not in page
     cases = tmp_path / "new.csv"
     table.drop(columns="label").to_csv(cases, index=False)

@@ -30,14 +30,30 @@ def _points(grid: Grid) -> Iterator[dict[str, Any]]:
 
 
 def _random_forest(cases: Cases, grid: Grid, seed: int) -> Candidates:
-    from sklearn.ensemble import RandomForestClassifier
-
     # A smaller forest is the first trees of the largest, and a shallower one is their tops.
     deepest = None if None in grid["depth"] else max(grid["depth"])
-    forest = RandomForestClassifier(max(grid["trees"]), max_depth=deepest, random_state=seed)
-    forest.fit(cases.features, cases.labels, cases.weights)
+    grown = list(_grow_trees(cases, max(grid["trees"]), deepest, seed))
     for depth, trees in product(grid["depth"], grid["trees"]):
-        yield {"depth": depth, "trees": trees}, Forest.of(forest.estimators_[:trees], depth)
+        yield {"depth": depth, "trees": trees}, Forest.of(grown[:trees], depth)
+
+
+def _grow_trees(cases: Cases, count: int, depth: int | None, seed: int) -> Iterator[Any]:
+    """The very trees of scikit-learn's random forest.
+
+    On a few hundred cases, that spends most of its time cloning, seeding and checking each tree.
+    """
+    from sklearn import config_context
+    from sklearn.tree import DecisionTreeClassifier
+
+    features, rows = cases.features.astype(np.float32), len(cases.labels)
+    random, shares = np.random.RandomState(seed), cases.weights / cases.weights.sum()
+    with config_context(skip_parameter_validation=True, assume_finite=True):
+        for tree_seed in random.randint(np.iinfo(np.int32).max, size=count):
+            random.seed(tree_seed)
+            drawn = random.choice(rows, rows, p=shares)
+            random.seed(tree_seed)
+            tree = DecisionTreeClassifier(max_depth=depth, max_features="sqrt", random_state=random)
+            yield tree.fit(features, cases.labels, np.bincount(drawn, minlength=rows), False)
 
 
 def _xgboost(cases: Cases, grid: Grid, seed: int) -> Candidates:

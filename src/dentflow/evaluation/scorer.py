@@ -8,8 +8,8 @@ import pandas as pd
 
 from dentflow.common.errors import InputError
 from dentflow.evaluation.bootstrap import PatientBootstrap, Scores
-from dentflow.evaluation.flat_folds import level_flat_folds
-from dentflow.evaluation.intervals import TRAINING_INFLATION
+from dentflow.evaluation.flat_folds import in_flat_fold, level_flat_folds
+from dentflow.evaluation.intervals import TRAINING_INFLATION, Score
 from dentflow.evaluation.metrics import OVERALL
 from dentflow.splits.protocols import PROBE
 from dentflow.targets.target import Target
@@ -44,10 +44,19 @@ class Scorer:
     def pooled(self, rows: pd.DataFrame, bootstrap: PatientBootstrap | None = None) -> Scores:
         """The scores over all of a protocol's folds. Those from one `bootstrap` are paired."""
         scores = self.fixed(level_flat_folds(rows, self.target), bootstrap)
+        if (flat := in_flat_fold(rows, self.target)).any():
+            scores[AUC] = self._with_unranked(scores[AUC], rows, flat.mean())
         if not is_cross_validated(rows):
             return scores
         inflation = self._inflation(scores)
         return {key: replace(score, inflation=inflation) for key, score in scores.items()}
+
+    def _with_unranked(self, auc: Score, rows: pd.DataFrame, share: float) -> Score:
+        """Ties do not vary under resampling, yet they tell no more than a random ranking does."""
+        patients = rows.groupby("label")["group"].nunique()
+        error = share * np.sqrt((1 / patients).mean() / 6)  # of the AUC of noise
+        noise = np.random.default_rng(self.seed).normal(0, error, len(auc.values) - 1)
+        return replace(auc, values=auc.values + np.r_[0, noise])
 
     def _inflation(self, scores: Scores) -> float:
         """A model that clearly ranks almost all cases right varies less with its training."""

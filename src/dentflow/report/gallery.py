@@ -83,7 +83,9 @@ def gallery(
             for axes, case in zip(places, picked[kind].to_dict("records"), strict=False):
                 heat = maps[case["sample_id"]][classes.index(case["predicted"])]
                 image = pixels.read([case["key"]])[0]
-                axes.imshow(overlay(image, heat, case["width"], case["height"]))
+                axes.imshow(
+                    overlay(image, heat, case["width"], case["height"]), interpolation="none"
+                )
                 axes.set_title(kind, fontsize=8)
                 call = wrapped(f"{case['predicted']} {case['confidence']:.0%}", 22)
                 axes.set_xlabel(f"{call}\ncase {case['case_number']}", fontsize=7)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader
+from PIL import Image
 
 from dentflow.common.files import write_text
 from dentflow.images.tiles import jpeg
@@ -23,7 +24,7 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_DPI = 150
+PRINT_DPI = 300
 
 
 @dataclass(frozen=True)
@@ -76,10 +77,16 @@ class Page:
         self.blocks.append({"kind": "table", "private": list(private), **block})
 
     def figure(self, name: str, figure: "Figure", caption: str, photo: bool = False) -> None:
-        kind, buffer = "jpeg" if photo else "png", io.BytesIO()
-        figure.savefig(buffer, format=kind, dpi=_DPI)
-        block = {"name": name, "figure": figure, "caption": caption}
-        source = data_address(buffer.getvalue(), kind)
+        """It is drawn once, for print, and the page shows that at half the size."""
+        if self.synthetic:
+            figure.text(1, 0, "Synthetic data", ha="right", va="bottom", fontsize=6, color="grey")
+        kind, drawn, shown = "jpeg" if photo else "png", io.BytesIO(), io.BytesIO()
+        figure.savefig(drawn, format="tiff", dpi=PRINT_DPI)  # which spends no time on compressing
+        figure.set_layout_engine(None)  # so that the layout is not worked out again
+        picture = Image.open(drawn).convert("RGB")
+        picture.reduce(2).save(shown, kind)
+        block = {"name": name, "figure": figure, "picture": picture, "caption": caption}
+        source = data_address(shown.getvalue(), kind)
         width = round(figure.get_figwidth() * 100)
         self.blocks.append({"kind": "figure", "source": source, "width": width, **block})
 

@@ -8,10 +8,8 @@ from dentflow.common.files import write_text
 from dentflow.common.results import write_csv
 from dentflow.common.yamlfile import read_yaml
 from dentflow.report.findings import gain_answers, plain_result
-from dentflow.report.page import Page
+from dentflow.report.page import PRINT_DPI, Page
 from dentflow.report.study import StudyReport
-
-_PRINT_DPI = 300
 
 
 def write_paper(page: Page, report: StudyReport, checklists: list[Path], folder: Path) -> None:
@@ -31,18 +29,10 @@ def write_paper(page: Page, report: StudyReport, checklists: list[Path], folder:
                 folder / path,
             )
         elif block["kind"] == "figure":
-            path, figure = f"figures/{block['name']}.pdf", block["figure"]
-            if results.synthetic:
-                figure.text(
-                    1, 0, "Synthetic data", ha="right", va="bottom", fontsize=6, color="grey"
-                )
-            figure.set_layout_engine("none")  # drawing it for the page has laid it out
-            figure.savefig(folder / path, dpi=_PRINT_DPI, metadata={"CreationDate": None})
-            figure.savefig(
-                (folder / path).with_suffix(".png"),
-                dpi=_PRINT_DPI,
-                pil_kwargs={"compress_level": 3},
-            )
+            path = f"figures/{block['name']}.pdf"
+            block["figure"].savefig(folder / path, dpi=PRINT_DPI, metadata={"CreationDate": None})
+            png = (folder / path).with_suffix(".png")
+            block["picture"].save(png, dpi=(PRINT_DPI, PRINT_DPI), compress_level=3)
         else:
             continue
         captions.append({"file": path, "caption": prefix + block["caption"]})
