@@ -66,7 +66,11 @@ class Project:
         path = ":".join(map(str, [self.root / "src", *self.python_path]))
         command = ["env", f"PYTHONPATH={path}", sys.executable, "-m", "snakemake"]
         command += [self.target, "-s", self.root / "Snakefile", "--configfile", self.write_config()]
-        return command + list(options if "--profile" in options else ["--cores", "2", *options])
+        return command + list(
+            options
+            if "--profile" in options
+            else ["--cores", "2", "--scheduler", "greedy", *options]
+        )
 
     def run(self, *options, succeeds=True):
         """Run the real workflow, and return how many jobs of each rule were executed."""

@@ -29,6 +29,7 @@ from dentflow.pipeline.lock import lock_output
 
 HOSTILE_LABEL = "<script>$x$"
 HOSTILE_CENTER = "../{a} $(touch pwned) 'b'"
+REPORTED = [("internal", 0), ("internal", 1), ("holdout", 0)]
 FOLD = f"s/networks/{TINY_MODEL}/internal/0/seed-0"
 
 
@@ -47,7 +48,7 @@ def project(tmp_path_factory, tiny_weights):
     config = {
         "output": "out {0}",
         "cohorts": {
-            "teeth": {"manifest": "teeth/manifest.csv"},
+            "teeth": {"manifest": "teeth/manifest.csv", "find_copies": False},
             "jaws": {"manifest": "jaws/manifest.csv", "regions": {"lower": 2}},
         },
         "studies": {
@@ -158,22 +159,21 @@ def test_a_backdated_image_and_a_redrawn_mask_redo_only_the_fits_that_saw_them(p
 
 def test_a_new_model_classifier_seed_setting_or_grid_runs_only_its_own_jobs(project):
     benchmark, signature = project.config["studies"].values()
-    benchmark["protocols"] = ["internal"]
+    benchmark["protocols"] = ["internal", "holdout"]
     shutil.rmtree(project.output / ".snakemake")
-    project.run_here()
     benchmark["models"].append(benchmark["models"][0] | {"alias": "second"})
     signature["classifiers"] = ["logistic_regression", "svm"]
-    assert fitting(project.run()) == {"bank": 1, "train": 2, "score": 2, "classify_signature": 2}
-    assert project.titles("train") == {network("internal", fold, "second") for fold in "01"}
+    assert fitting(project.run()) == {"bank": 1, "train": 3, "score": 3, "classify_signature": 2}
+    assert project.titles("train") == {network(*run, "second") for run in REPORTED}
     assert project.table("s/predictions")["model"].nunique() == 2
 
-    benchmark["models"][1]["training"] = {"finetune_epochs": 30, "patience": 30}
+    benchmark["models"][1]["training"] = {"finetune_epochs": 15, "patience": 15}
     benchmark["seeds"] = [0, 1]
     signature["grids"] = {"svm": {"C": [0.1, 1]}}
-    assert "`finetune_epochs` went from 1 to 30" in project.explained()
-    assert fitting(project.run()) == {"train": 6, "score": 6, "classify_signature": 2}
+    assert "`finetune_epochs` went from 1 to 15" in project.explained()
+    assert fitting(project.run()) == {"train": 9, "score": 9, "classify_signature": 2}
     first_models = {title for title in project.titles("train") if "second" not in title}
-    assert first_models == {network("internal", fold, seed=1) for fold in "01"}
+    assert first_models == {network(*run, seed=1) for run in REPORTED}
 
 
 def test_after_kill_9_the_next_run_goes_on_but_a_live_one_excludes_others(project):
@@ -184,7 +184,7 @@ def test_after_kill_9_the_next_run_goes_on_but_a_live_one_excludes_others(projec
     for path in (folder / "weights.safetensors", log):
         path.unlink()
     with subprocess.Popen(project.command(), stderr=subprocess.DEVNULL) as snakemake:
-        while snakemake.poll() is None and not (log.exists() and "Epoch 4 " in log.read_text()):
+        while snakemake.poll() is None and not (log.exists() and "Epoch 3 " in log.read_text()):
             time.sleep(0.01)
         with pytest.raises(InputError, match="another run is at work"):
             lock_output(project.output)
@@ -198,7 +198,8 @@ def test_after_kill_9_the_next_run_goes_on_but_a_live_one_excludes_others(projec
 
 
 def test_a_full_disk_leaves_no_half_written_result(project):
-    del project.config["studies"]["s"]["models"][1], project.config["studies"]["s"]["seeds"]
+    studies = project.config["studies"]
+    del studies["s"]["models"][1], studies["s"]["seeds"]
     folder = project.folder_of("train", network("internal", 0))
     weights = folder / "weights.safetensors"
     expected, room = content_hash(weights), weights.stat().st_size // 2
@@ -242,4 +243,4 @@ def test_comments_run_nothing_report_code_fits_nothing_and_training_code_trains(
     assert f"train: {network('internal', 0)}: its code changed" in project.log
     assert "extract: jaws: features, shard 0: its code changed" in project.log
     del project.config["studies"]["j"]
-    assert fitting(project.run()) == {"train": 3, "score": 3}
+    assert fitting(project.run()) == {"train": 4, "score": 4}

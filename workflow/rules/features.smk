@@ -2,12 +2,14 @@ from dentflow.jobs.cohorts import CollectFeatures, Extract, TableFeatures
 from dentflow.jobs.fits import MaskFeatures
 
 
+# It goes first, so that it alone compiles the radiomics kernels on a new installation.
 rule extract:
     input:
         RULES.inputs(Extract),
     output:
         RULES.record(Extract),
     threads: 4
+    priority: 2
     resources:
         **RULES.resources(Extract),
     log:

@@ -48,8 +48,8 @@ def _last_lines(text: str) -> str:
 
 def headlines(config: Config, config_file: Path) -> str:
     """Each study's result in a sentence or two, its alarms, and its page."""
-    root, lines = config.output, []
-    stored = StoredPlan.load(plan_path(root, config_file.absolute()))
+    root, lines = config.output.resolve(), []
+    stored = StoredPlan.load(plan_path(root, config_file))
     for name, path in stored.summaries.items():
         if summary := read_cached_json(root / path):
             synthetic = " (synthetic data)" if summary["synthetic"] else ""
@@ -66,7 +66,7 @@ def _command(config_file: Path, options: Sequence[str]) -> list[str]:
     command = [sys.executable, "-m", "snakemake", "all", "--snakefile", str(ROOT / "Snakefile")]
     command += ["--configfile", str(config_file.absolute())]
     if not any(option.startswith("--profile") for option in options):
-        command += ["--cores", "all"]  # a later --cores wins
+        command += ["--cores", "all", "--scheduler", "greedy"]  # later options win
     for before, option in zip(["", *options], options, strict=False):
         is_bundled = (before, option) == ("--profile", "slurm") and not Path("slurm").is_dir()
         command.append(str(ROOT / "slurm") if is_bundled else option)

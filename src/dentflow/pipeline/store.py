@@ -61,13 +61,13 @@ class StoredPlan:
 
 
 def plan_path(root: Path, config_file: Path) -> Path:
-    return root / PLANS / f"{digest(os.path.relpath(config_file, root))}.json"
+    return root / PLANS / f"{digest(os.path.relpath(config_file.resolve(), root.resolve()))}.json"
 
 
 def store_plan(plan: Plan, config_file: Path, summaries: dict[str, str]) -> None:
     path = plan_path(plan.root, config_file)
     stored = StoredPlan(
-        config=os.path.relpath(config_file, plan.root),
+        config=os.path.relpath(config_file.resolve(), plan.root.resolve()),
         jobs={step.name: str(folder) for folder, step in plan.steps.items()},
         finished_before=StoredPlan.load(path).last_finished(plan.root),
         listings=list(map(str, plan.listings)),
