@@ -130,7 +130,7 @@ def test_the_probe_splits_patients_and_stays_out_of_the_results(project):
 def test_provenance_names_inputs_weights_versions_and_jobs(project):
     record = read_json(project.output / "s" / "provenance.json")
     assert record["inputs"]["sha256"] == content_hash(project.folder / "data" / "manifest.csv")
-    assert record["weights"][f"{FOLD[2:]}/weights.safetensors"] == content_hash(
+    assert record["weights"][f"{FOLD}/weights.safetensors"] == content_hash(
         project.output / FOLD / "weights.safetensors"
     )
     assert record["config"]["studies"]["s"]["models"][0]["training"]["head_epochs"] == 3

@@ -193,7 +193,9 @@ def test_after_kill_9_the_next_run_goes_on_but_a_live_one_excludes_others(projec
     assert not (folder / "weights.safetensors").exists()
     assert fitting(project.run()) == {"train": 1, "score": 1}
     assert "Resuming after epoch" in project.log
-    assert content_hash(folder / "weights.safetensors") == expected and not list(folder.glob(".*"))
+    assert content_hash(folder / "weights.safetensors") == expected and not list(
+        folder.glob(".*.*")
+    )
     assert not any(job.is_running() and job.status() != "zombie" for job in jobs)
 
 
@@ -211,7 +213,7 @@ def test_a_full_disk_leaves_no_half_written_result(project):
         text=True,
     )
     assert done.returncode and os.strerror(27) in done.stderr.rpartition("dentflow stopped:")[2]
-    assert [path.name for path in folder.iterdir()] == ["job.json"]
+    assert {path.name for path in folder.iterdir()} == {"job.json", ".lock"}
     assert project.run_here()["train"] == 1 and content_hash(weights) == expected
 
 

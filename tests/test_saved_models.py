@@ -12,8 +12,10 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 import dentflow
+from dentflow.commands.extract import extract_manifest
 from dentflow.commands.predict import predict
 from dentflow.common.errors import InputError
+from dentflow.config.cohorts import Cohort
 from dentflow.images.blank import shows_nothing
 from dentflow.images.radiograph import read_radiograph
 
@@ -120,3 +122,24 @@ def test_predict_replaces_its_own_files_alone_and_leaves_none_stale(tmp_path):
         "predictions.csv",
         "mine.html",
     }
+
+
+def test_extract_replaces_its_own_files_alone_and_leaves_none_stale(tmp_path):
+    cohort = Cohort(manifest=STORED / "format-1" / "signature" / "cases.csv", regions={"lower": 2})
+    pd.DataFrame({"mine": [1]}).to_parquet(output := tmp_path / "features.parquet")
+    with pytest.raises(InputError, match=r"(?s)did not write.*features\.parquet"):
+        extract_manifest(cohort, output)
+    output.unlink()
+    extract_manifest(cohort, output, icc=True)
+    assert (tmp_path / "features-icc.csv").exists()
+    extract_manifest(cohort, output)
+    assert {path.name for path in tmp_path.iterdir()} == {"features.parquet", "features-cases"}
+
+
+def test_a_dataframe_gives_what_its_file_does(monkeypatch):
+    monkeypatch.chdir(STORED / "format-1" / "signature")
+    model = dentflow.load_model("model")
+    from_frame, from_file = (
+        model.predict(each) for each in (pd.read_csv("cases.csv"), "cases.csv")
+    )
+    pd.testing.assert_frame_equal(*(rows.filter(regex="^p_") for rows in (from_frame, from_file)))

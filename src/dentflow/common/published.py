@@ -17,8 +17,8 @@ LEDGER = ".dentflow-files.json"
 class PublishedFolder:
     """A folder with a ledger: for each file that dentflow put there, the content that it had."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.ledger = folder, folder / LEDGER
+    def __init__(self, folder: Path, ledger: Path | None = None) -> None:
+        self.folder, self.ledger = folder, ledger or folder / LEDGER
         self.written: dict[str, list[str]] = self._read_ledger() if self.ledger.exists() else {}
 
     def adopt(self, written: Mapping[str, list[str]]) -> None:

@@ -35,6 +35,13 @@ def read_table(path: Path) -> pd.DataFrame:
     return arrow.to_pandas()
 
 
+def is_our_table(path: Path) -> bool:
+    try:
+        return b"dentflow_format" in (pq.read_schema(path).metadata or {})
+    except pa.ArrowException:
+        return False
+
+
 def stored_settings(path: Path) -> Any:
     return json.loads(pq.read_schema(path).metadata.get(b"dentflow_settings", "null"))
 

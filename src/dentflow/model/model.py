@@ -1,5 +1,6 @@
 """A saved model, and applying it to new cases."""
 
+import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -12,6 +13,7 @@ from dentflow.arms.kinds import ARMS
 from dentflow.arms.saved import NOVELTY_FILE, SavedModel
 from dentflow.common.errors import InputError, refuse
 from dentflow.common.layout import Layout
+from dentflow.common.tables import column_key
 from dentflow.model.novelty import Novelty
 from dentflow.sources.kinds import SOURCES
 from dentflow.sources.source import NewCases, Request
@@ -51,15 +53,20 @@ class Model:
 
     def predict(
         self,
-        inputs: Place | Sequence[Place],
+        inputs: Place | Sequence[Place] | pd.DataFrame,
         columns: Mapping[str, str] | None = None,
         threads: int = 1,
     ) -> pd.DataFrame:
         """One row for each case, with its call, probabilities and flags. It writes no file.
 
-        `inputs` are image files, folders of them, or one manifest or feature table. `columns` maps
-        dentflow's names to the table's, as in `{"label": "Target"}`.
+        `inputs` are image files, folders of them, or one manifest or feature table, which may be a
+        DataFrame. `columns` maps dentflow's names to the table's, as in `{"label": "Target"}`.
         """
+        if isinstance(inputs, pd.DataFrame):
+            with tempfile.TemporaryDirectory() as folder:
+                path = Path(folder, "cases.parquet")
+                _with_absolute_paths(inputs, columns or {}).to_parquet(path, index=False)
+                return self.predict(path, columns, threads)
         return self.apply(inputs, columns, False, threads).predictions
 
     def apply(
@@ -90,6 +97,17 @@ class Model:
         if (rows["label"] != "").all():
             about += ["patient_id", "label"]
         return Applied(table.join(rows.filter([*_ABOUT_EACH_CASE, *about])), cases)
+
+
+def _with_absolute_paths(table: pd.DataFrame, columns: Mapping[str, str]) -> pd.DataFrame:
+    """A DataFrame's paths start at the working directory."""
+    table = table.rename(columns=str)
+    files = {column_key(columns.get(role, role)) for role in ("image", "mask")}
+    for name in table.select_dtypes(exclude="number"):
+        if column_key(name) in files or column_key(name).startswith("mask_"):
+            paths = table[name].replace("", None)
+            table[name] = paths.map(lambda path: str(Path(path).absolute()), na_action="ignore")
+    return table
 
 
 def check_fit_for_validation(predictions: pd.DataFrame) -> None:

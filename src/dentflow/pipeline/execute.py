@@ -1,5 +1,6 @@
 """Running one job from its description."""
 
+import fcntl
 import logging
 import time
 from collections.abc import Callable
@@ -12,7 +13,7 @@ from dentflow.common.files import read_json
 from dentflow.common.paths import DESCRIPTION
 from dentflow.jobs.encoding import decode
 from dentflow.jobs.job import Job, Workspace
-from dentflow.jobs.records import clear_outputs, write_record
+from dentflow.jobs.records import clear_outputs, is_finished, write_record
 
 log = logging.getLogger(__name__)
 
@@ -32,13 +33,17 @@ def load_script(path: Path) -> Callable[[Job, Workspace], None]:
 
 def run_job(folder: Path, threads: int = 1, require_gpu: bool = False) -> None:
     """The working directory must be the output folder."""
-    started, cpu_started = time.time(), time.process_time()
-    job, workspace = load_job(folder), Workspace(folder, threads, require_gpu)
-    clear_outputs(folder)
-    load_script(job.script_path())(job, workspace)
-    write_record(
-        folder, workspace.watched, time.time() - started, time.process_time() - cpu_started
-    )
+    # A killed run's job, or `check`, may be at work on the same one.
+    with (folder / ".lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if is_finished(Path(), folder):
+            return
+        started, cpu_started = time.time(), time.process_time()
+        job, workspace = load_job(folder), Workspace(folder, threads, require_gpu)
+        clear_outputs(folder)
+        load_script(job.script_path())(job, workspace)
+        seconds, cpu_seconds = time.time() - started, time.process_time() - cpu_started
+        write_record(folder, workspace.watched, seconds, cpu_seconds)
 
 
 def run_from_arguments(arguments: list[str]) -> None:

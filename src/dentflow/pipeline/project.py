@@ -33,7 +33,7 @@ class Project:
     def read_cohorts(self, threads: int) -> None:
         """Run the first part here and now. It fills caches, and publishes nothing."""
         due = self.plan.due()
-        describe_jobs(self.plan, due)
+        describe_jobs(self.plan, due, clear=False)
         for name, cohort in list(self.cohorts.items()):
             try:
                 for step in self.plan.ancestry([cohort.ingest.record]):

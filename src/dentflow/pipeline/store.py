@@ -31,10 +31,14 @@ def description(plan: Plan, step: Step, due: dict[Path, Step]) -> dict[str, Any]
     }
 
 
-def describe_jobs(plan: Plan, due: dict[Path, Step]) -> None:
-    """Ready each due job's folder. A job that is done keeps the description that it ran with."""
+def describe_jobs(plan: Plan, due: dict[Path, Step], clear: bool = True) -> None:
+    """Ready each due job's folder. A job that is done keeps the description that it ran with.
+
+    Without `clear`, unfinished output is left alone, since a live run may be writing it.
+    """
     for step in due.values():
-        clear_outputs(plan.root / step.folder)
+        if (plan.root / step.record.path).exists() or clear:
+            clear_outputs(plan.root / step.folder)
         write_json(plan.root / step.folder / DESCRIPTION, description(plan, step, due))
     for path in {file.path for step in due.values() for file in step.job.inputs} & {*plan.listings}:
         update_json(plan.root / path, plan.listings[path])

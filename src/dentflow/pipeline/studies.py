@@ -177,7 +177,7 @@ class StudyPlan:
             version=__version__,
             config=self.config.model_dump(mode="json", include=wanted),
             samples=self.cohort.samples_file,
-            weights=self.fits.weights,
+            weights={f"{self.name}/{name}": file for name, file in self.fits.weights.items()},
             records=records_of(steps),
         )
         name = "provenance.json"

@@ -121,6 +121,8 @@ def _looks_of_old_study(root: Path, name: str, provenance: dict[str, Any]) -> li
     if not all(path.exists() for path in tables):
         return []
     samples, splits = map(pd.read_parquet, tables)
+    if "case_number" in samples:  # a later run has replaced it, and has recorded these looks
+        return []
     samples = read_target(samples["label"], study.positive).labelled(samples)
     written = pd.Timestamp(tables[1].stat().st_mtime, unit="s", tz="UTC")
     time = written.isoformat(timespec="milliseconds")
