@@ -23,7 +23,7 @@ demo: install
 	$(BIN)/dentflow run config/demo.yaml --cores $(CORES)
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # A separate environment, with each direct dependency at the lowest version that is allowed.
 $(FLOORS)/installed: pyproject.toml
@@ -34,7 +34,7 @@ $(FLOORS)/installed: pyproject.toml
 	touch $@
 
 floors: $(FLOORS)/installed
-	$(FLOORS)/bin/pytest --numprocesses 2 --dist loadfile
+	$(FLOORS)/bin/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .

@@ -34,3 +34,8 @@ def tiny_pretrained(tiny_weights):
     path = tiny_weights.with_name("pretrained.safetensors")
     save_weights(path, *fetch_backbone(Pretrained(TINY_MODEL, TINY_SIZE), tiny_weights))
     return path
+
+
+def pytest_collection_modifyitems(items):
+    """The longest file goes first, so that one worker is not left alone with it at the end."""
+    items.sort(key=lambda item: item.path.name != "test_reruns.py")

@@ -45,8 +45,8 @@ def leaky_predictions(
         resamples = _SplitCopies(values, labels, np.arange(len(labels)), seed)
         keys = ("bootstraps", "max_correlation", "lasso_folds", "min_frequency")
         bootstraps, correlation, inner, frequency = (selection[key] for key in keys)
-        found = select(resamples, bootstraps, correlation, inner, frequency, threads)
-        chosen = table.loc[:, found.support]
+        selection_result = select(resamples, bootstraps, correlation, inner, frequency, threads)
+        chosen = table.loc[:, selection_result.support]
     parts, assigned = [], stratified_folds(rows, folds, str(seed))
     for fold, test in rows.groupby(assigned):
         _, classifier = arm.candidates(chosen, rows["label"].drop(test.index))[0]

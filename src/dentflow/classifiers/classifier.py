@@ -51,4 +51,4 @@ class Classifier:
 
 def best_candidate(logits: Sequence[np.ndarray], labels: np.ndarray) -> int:
     """The first with the highest AUC, on cases that none of them was fitted to."""
-    return int(np.argmax([auc(labels, softmax(own, axis=1)) for own in logits]))
+    return int(np.argmax([auc(labels, softmax(candidate, axis=1)) for candidate in logits]))

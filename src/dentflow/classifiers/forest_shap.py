@@ -23,11 +23,11 @@ def tree_shap(tree: Sequence[Array], values: Array, cases: Array) -> Array:
     points, weights = shapley_points(most_features)
     nodes = left, right, feature, threshold, values, parent, earlier, share
     columns = np.ascontiguousarray(cases.T)
-    found = np.zeros(columns.shape)
+    shap_values = np.zeros(columns.shape)
     for start in range(0, len(cases), _CASES_PER_PASS):
         some = slice(start, start + _CASES_PER_PASS)
-        found[:, some] = _integrate(*nodes, columns[:, some].copy(), points, weights)
-    return found
+        shap_values[:, some] = _integrate(*nodes, columns[:, some].copy(), points, weights)
+    return shap_values
 
 
 @njit(cache=True, nogil=True)
@@ -85,7 +85,7 @@ def _integrate(
 
     # On the way up, `product` becomes the sum over the leaves below. A split takes over its
     # feature's term from the earlier one, so each leaf is left with that of its last.
-    found = np.zeros(columns.shape)
+    shap_values = np.zeros(columns.shape)
     for node in range(nodes - 1, 0, -1):
         before, column, low, high = earlier[node], feature[parent[node]], left[node], right[node]
         for at, t in enumerate(points):
@@ -101,5 +101,5 @@ def _integrate(
             old = weights[at] / (1 - t) / (share[before] * (1 - t) + t)
             for case in range(count):
                 term = follows[node, case] * new - follows[before, case] * old
-                found[column, case] += term * product[node, at, case]
-    return found
+                shap_values[column, case] += term * product[node, at, case]
+    return shap_values

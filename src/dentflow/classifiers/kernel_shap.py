@@ -33,7 +33,7 @@ def _integrate(
     present: Array, absent: Array, weights: Array, points: Array, shares: Array
 ) -> Array:
     features, vectors = present.shape
-    found = np.zeros(features)
+    shap_values = np.zeros(features)
     for other in absent:
         for at, t in enumerate(points):
             product = weights * (shares[at] / len(absent))
@@ -45,5 +45,5 @@ def _integrate(
                 for v in range(vectors):
                     factor = other[j, v] * (1 - t) + present[j, v] * t
                     total += product[v] * (present[j, v] - other[j, v]) / factor
-                found[j] += total
-    return found
+                shap_values[j] += total
+    return shap_values

@@ -68,9 +68,9 @@ def _xgboost(cases: Cases, grid: Grid, seed: int) -> Candidates:
     if classes > 2:
         fixed |= {"objective": "multi:softprob", "num_class": classes}
     for point in _points({name: values for name, values in grid.items() if name != "trees"}):
-        own = {"max_depth": point["depth"], "learning_rate": point["learning_rate"]}
-        own["min_child_weight"] = point["min_child_weight"]
-        booster = xgboost.train(fixed | own, matrix, max(grid["trees"]))
+        tried = {"max_depth": point["depth"], "learning_rate": point["learning_rate"]}
+        tried["min_child_weight"] = point["min_child_weight"]
+        booster = xgboost.train(fixed | tried, matrix, max(grid["trees"]))
         for trees in grid["trees"]:
             stored = np.frombuffer(booster[:trees].save_raw("ubj"), np.uint8)
             yield point | {"trees": trees}, Boosted(stored)

@@ -100,13 +100,13 @@ class Forest(Model):
         from dentflow.classifiers.forest_shap import tree_shap
 
         cases = cases.astype(np.float32)
-        found = np.zeros((self.shares.shape[1], *cases.shape[::-1]))
+        shap_values = np.zeros((self.shares.shape[1], *cases.shape[::-1]))
         parts = self.left, self.right, self.feature, self.threshold, self.cover
         for start, end in pairwise([*self.roots, len(self.left)]):
-            for own, shares in zip(found[1:], self.shares[start:end, 1:].T, strict=True):
-                own += tree_shap([part[start:end] for part in parts], shares.copy(), cases)
-        found[0] = -found.sum(axis=0)  # the shares add up to 1
-        return found.T / len(self.roots), self.shares[self.roots].mean(axis=0)
+            for of_class, shares in zip(shap_values[1:], self.shares[start:end, 1:].T, strict=True):
+                of_class += tree_shap([part[start:end] for part in parts], shares.copy(), cases)
+        shap_values[0] = -shap_values.sum(axis=0)  # the shares add up to 1
+        return shap_values.T / len(self.roots), self.shares[self.roots].mean(axis=0)
 
 
 @dataclass(frozen=True)

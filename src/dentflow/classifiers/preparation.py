@@ -54,7 +54,9 @@ class Preparation:
         """The names of the model's inputs."""
         if self.components is not None:
             return [f"component {number + 1}" for number in range(len(self.components))]
-        return self.numeric + [f"{c} = {v}" for c, own in self.levels.items() for v in own[1:]]
+        return self.numeric + [
+            f"{c} = {v}" for c, levels in self.levels.items() for v in levels[1:]
+        ]
 
     def __call__(self, table: pd.DataFrame) -> np.ndarray:
         return self._expanded(self._coded(table))
@@ -103,14 +105,16 @@ class Preparation:
     def _coded(self, table: pd.DataFrame) -> np.ndarray:
         values = table[self.numeric].to_numpy(float)
         scaled = (np.where(np.isnan(values), self.fill, values) - self.centre) / self.spread
-        codes = [pd.Index(own).get_indexer(table[c]).clip(0) for c, own in self.levels.items()]
+        codes = [
+            pd.Index(levels).get_indexer(table[c]).clip(0) for c, levels in self.levels.items()
+        ]
         return np.column_stack([scaled, *codes])
 
     def _expanded(self, coded: np.ndarray) -> np.ndarray:
         scaled, codes = np.split(coded, [len(self.numeric)], axis=1)
         indicators = [
-            code[:, None] == np.arange(1, len(own))
-            for code, own in zip(codes.T, self.levels.values(), strict=True)
+            code[:, None] == np.arange(1, len(levels))
+            for code, levels in zip(codes.T, self.levels.values(), strict=True)
         ]
         prepared = np.column_stack([scaled, *indicators])
         return prepared if self.components is None else prepared @ self.components.T

@@ -14,10 +14,10 @@ def render_views(
 ) -> torch.Tensor:
     """Give image i of (n, h, w) its view `views[i]`. In training, view 0 is the image itself."""
     drawn = [settings.draws(key, view) for key, view in zip(keys, views, strict=True)]
-    is_plain = [own is None for own in drawn]
+    is_plain = [draw is None for draw in drawn]
     if all(is_plain):
         return images
-    draws = np.stack([np.zeros(7) if own is None else own for own in drawn])
+    draws = np.stack([np.zeros(7) if draw is None else draw for draw in drawn])
     turn, zoom, shift_x, shift_y, mirror, brightness, contrast = (
         torch.from_numpy(draws.T).float().to(images.device)
     )

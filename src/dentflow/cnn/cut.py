@@ -69,9 +69,9 @@ def _modules_from(model: nn.Module, first: str) -> list[nn.Module]:
     """The named module, and those after it at each level above."""
     modules, path = [model.get_submodule(first)], first
     while path:
-        path, _, own = path.rpartition(".")
+        path, _, child = path.rpartition(".")
         siblings = dict(model.get_submodule(path).named_children())
-        modules += list(siblings.values())[list(siblings).index(own) + 1 :]
+        modules += list(siblings.values())[list(siblings).index(child) + 1 :]
     return modules
 
 

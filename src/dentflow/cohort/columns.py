@@ -125,7 +125,7 @@ def name_samples(listing: Listing, default_ids: pd.Series) -> None:
 def _find_roles(
     table: pd.DataFrame, roles: list[str], required: list[str], layout: Layout, path: Path
 ) -> dict[str, str]:
-    found, renamed = {}, layout.columns
+    columns_by_role, renamed = {}, layout.columns
     for role in roles:
         name = renamed.get(role, role)
         column = find_column(table, name)
@@ -134,8 +134,8 @@ def _find_roles(
         # A column that the config gave another role is not also taken by its own name.
         taken = role not in renamed and column_key(name) in map(column_key, renamed.values())
         if column is not None and not taken:
-            found[role] = column
-    missing = [role for role in dict.fromkeys([*required, *renamed]) if role not in found]
+            columns_by_role[role] = column
+    missing = [role for role in dict.fromkeys([*required, *renamed]) if role not in columns_by_role]
     if missing:
         remedy = f"Name yours in the config, as in `columns: {{{missing[0]}: your_column}}`."
         if "patient_id" in missing:
@@ -144,11 +144,11 @@ def _find_roles(
             f"{path} has no column {quoted(renamed.get(role, role) for role in missing)}; "
             f"it has {quoted(table.columns, 30)}. {remedy}"
         )
-    return found
+    return columns_by_role
 
 
 def _named_columns(table: pd.DataFrame, names: Iterable[str], path: Path) -> dict[str, str]:
-    found = {name: find_column(table, name) for name in names}
-    if missing := [name for name, column in found.items() if column is None]:
+    matches = {name: find_column(table, name) for name in names}
+    if missing := [name for name, column in matches.items() if column is None]:
         raise InputError(f"{path} has no column {quoted(missing)}")
-    return {name: column for name, column in found.items() if column is not None}
+    return {name: column for name, column in matches.items() if column is not None}

@@ -48,8 +48,10 @@ def find_copies(keys: Sequence[str], folder: Path, threads: int = 1) -> pd.DataF
         with ThreadPoolExecutor(threads) as pool:
             list(progress(pool.map(audit.add_keypoints, new), "Finding keypoints", len(new)))
             index = _VoteIndex(keys, audit)
-            found = zip(new, pool.map(index.candidates, new), strict=True)
-            wanted = {(min(key, other), max(key, other)) for key, own in found for other in own}
+            candidates = zip(new, pool.map(index.candidates, new), strict=True)
+            wanted = {
+                (min(key, other), max(key, other)) for key, others in candidates for other in others
+            }
             untested = sorted(wanted - {tuple(pair[:2]) for pair in pairs})
             scores = progress(
                 pool.map(audit.agreement, untested), "Checking look-alikes", len(untested)
@@ -73,9 +75,9 @@ class _Audit:
         return read_cached_json(self.state) or {"searched": [], "pairs": []}
 
     def add_keypoints(self, key: str) -> None:
-        found = find_keypoints(self.thumbnails.load(key))
+        keypoints = find_keypoints(self.thumbnails.load(key))
         with atomic(self.folder / f"{key}.npy") as temporary:
-            np.save(temporary, np.hstack([found.places.view(np.uint8), found.descriptors]))
+            np.save(temporary, np.hstack([keypoints.places.view(np.uint8), keypoints.descriptors]))
 
     def keypoints(self, key: str) -> Keypoints:
         path = self.folder / f"{key}.npy"
@@ -106,9 +108,9 @@ class _VoteIndex:
         self.voters = np.empty((len(keys) * _VOTERS, _DIMENSIONS), np.float32)
         self.rows, end = {}, 0
         for key in keys:
-            own = _voters(audit.keypoints(key)) @ projection
-            self.rows[key], end = slice(end, end + len(own)), end + len(own)
-            self.voters[self.rows[key]] = own
+            voters = _voters(audit.keypoints(key)) @ projection
+            self.rows[key], end = slice(end, end + len(voters)), end + len(voters)
+            self.voters[self.rows[key]] = voters
         self.owners = np.repeat(
             np.arange(len(keys), dtype=np.int32), [r.stop - r.start for r in self.rows.values()]
         )
@@ -119,13 +121,13 @@ class _VoteIndex:
         rows = self.rows[key]
         if self.trees is None or rows.start == rows.stop:
             return []
-        found, distances = self.trees.knnSearch(
+        neighbours, distances = self.trees.knnSearch(
             self.voters[rows], _NEIGHBOURS, params={"checks": 48}
         )
         # A match counts by how far it stands out, so what many images share counts for little.
         votes = _LEAST_VOTE + (1 - (distances + 1e-4) / (distances[:, -1:] + 1e-4)) ** 2
-        others = (found < rows.start) | (found >= rows.stop)
-        owners, voted = np.unique(self.owners[found[others].astype(int)], return_inverse=True)
+        others = (neighbours < rows.start) | (neighbours >= rows.stop)
+        owners, voted = np.unique(self.owners[neighbours[others].astype(int)], return_inverse=True)
         totals = np.bincount(voted, votes[others])
         return [
             self.keys[owner] for owner in owners[np.argsort(-totals, kind="stable")[:_CANDIDATES]]
@@ -134,6 +136,6 @@ class _VoteIndex:
 
 def _voters(keypoints: Keypoints) -> np.ndarray:
     """Descriptors turned to one handedness, so that a mirrored copy has the same ones."""
-    own = unit_descriptors(keypoints.descriptors[:_VOTERS])
-    leaning = own[:, :64].sum(axis=1) > own[:, 64:].sum(axis=1)
-    return np.where(leaning[:, None], own, own[:, MIRRORED])
+    descriptors = unit_descriptors(keypoints.descriptors[:_VOTERS])
+    leaning = descriptors[:, :64].sum(axis=1) > descriptors[:, 64:].sum(axis=1)
+    return np.where(leaning[:, None], descriptors, descriptors[:, MIRRORED])

@@ -22,9 +22,11 @@ def save_parts(path: Path, **parts: Any) -> None:
     header = {}
     for name, part in parts.items():
         values = {field.name: getattr(part, field.name) for field in fields(part)}
-        own = {key: value for key, value in values.items() if isinstance(value, np.ndarray)}
-        arrays |= {f"{name}.{key}": np.ascontiguousarray(value) for key, value in own.items()}
-        plain = {key: value for key, value in values.items() if key not in own}
+        its_arrays = {key: value for key, value in values.items() if isinstance(value, np.ndarray)}
+        arrays |= {
+            f"{name}.{key}": np.ascontiguousarray(value) for key, value in its_arrays.items()
+        }
+        plain = {key: value for key, value in values.items() if key not in its_arrays}
         header[name] = {"type": type(part).__name__, "values": plain}
     metadata = {"dentflow": json.dumps({"format": FORMAT_VERSION, "parts": header})}
     with atomic(path) as temporary:

@@ -11,8 +11,10 @@ _TINY = np.finfo(float).eps
 def auc(labels: np.ndarray, probabilities: np.ndarray) -> float:
     """The AUC alone: each class against the rest, averaged."""
     once = np.ones((len(labels), 1))
-    found = [areas(own, labels == index, once)[0][0] for index, own in enumerate(probabilities.T)]
-    return float(defined_mean(np.array(found)))
+    by_class = [
+        areas(scores, labels == index, once)[0][0] for index, scores in enumerate(probabilities.T)
+    ]
+    return float(defined_mean(np.array(by_class)))
 
 
 def areas(
@@ -31,12 +33,12 @@ def areas(
         shape = (len(steps) + 1, len(scores))
         return sparse.csr_array((np.ones(len(rows)), (step[rows], rows)), shape) @ weights
 
-    found = by_step(first_reached, is_positive)[:-1]
+    true_positives = by_step(first_reached, is_positive)[:-1]
     false_from = by_step(first_reached, ~is_positive).cumsum(axis=0)
     false_above = by_step(first_passed, ~is_positive).cumsum(axis=0)[:-1]
-    positives, negatives, false_from = found.sum(axis=0), false_from[-1], false_from[:-1]
-    outranked = (found * (negatives - (false_from + false_above) / 2)).sum(axis=0)
-    true_from = found.cumsum(axis=0)
+    positives, negatives, false_from = true_positives.sum(axis=0), false_from[-1], false_from[:-1]
+    outranked = (true_positives * (negatives - (false_from + false_above) / 2)).sum(axis=0)
+    true_from = true_positives.cumsum(axis=0)
     precision = true_from / np.maximum(true_from + false_from, _TINY)
-    average_precision = ratio((found * precision).sum(axis=0), positives)
+    average_precision = ratio((true_positives * precision).sum(axis=0), positives)
     return ratio(outranked, positives * negatives), average_precision

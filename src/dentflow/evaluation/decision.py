@@ -8,5 +8,8 @@ def standardised_net_benefit(
 ) -> np.ndarray:
     """True positives less false ones weighted by the threshold's odds, as a share of positives."""
     treated = probability >= thresholds[:, None]
-    found, needless = treated[:, is_positive].sum(axis=1), treated[:, ~is_positive].sum(axis=1)
-    return (found - needless * thresholds / (1 - thresholds)) / is_positive.sum()
+    true_positives, needless = (
+        treated[:, is_positive].sum(axis=1),
+        treated[:, ~is_positive].sum(axis=1),
+    )
+    return (true_positives - needless * thresholds / (1 - thresholds)) / is_positive.sum()

@@ -49,7 +49,9 @@ class Tally:
         self.hits = hits(self.matrix)
         self.support, self.called = self.matrix.sum(axis=2), self.matrix.sum(axis=1)
         self.total = self.support.sum(axis=1)
-        by_class = [areas(probabilities[:, own], labels == own, weights) for own in range(count)]
+        by_class = [
+            areas(probabilities[:, index], labels == index, weights) for index in range(count)
+        ]
         self.auc, self.pr_auc = np.stack(by_class, axis=-1)
         self._computed: dict[Callable, np.ndarray] = {}
 

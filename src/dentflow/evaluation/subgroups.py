@@ -26,8 +26,10 @@ def subgroup_metrics(
     )
     records = []
     for by, values in {"center": about["center"], "sex": about["sex"], "age": bands}.items():
-        own = predictions["sample_id"].map(values.mask(values == ""))
-        for name, rows in predictions.groupby(own, observed=True) if own.nunique() > 1 else ():
+        subgroup = predictions["sample_id"].map(values.mask(values == ""))
+        for name, rows in (
+            predictions.groupby(subgroup, observed=True) if subgroup.nunique() > 1 else ()
+        ):
             scores = Scorer(target, replicates, seed, level).pooled(rows)
             sizes = rows["sample_id"].nunique(), rows["patient_id"].nunique()
             records += [

@@ -20,5 +20,5 @@ def are_among(fingerprints: Sequence[str], known: Sequence[str]) -> list[bool]:
         return np.frombuffer(bytes.fromhex("".join(texts)), np.uint64).reshape(-1, 4)
 
     others = words(known)
-    distances = (np.bitwise_count(others ^ own).sum(axis=1) for own in words(fingerprints))
+    distances = (np.bitwise_count(others ^ case).sum(axis=1) for case in words(fingerprints))
     return [bool((bits <= _MOST_DIFFERENT_BITS).any()) for bits in distances]

@@ -25,13 +25,13 @@ class Keypoints:
 def find_keypoints(thumbnail: np.ndarray) -> Keypoints:
     even = cv2.createCLAHE(3.0, (4, 4)).apply(thumbnail)
     sift = cv2.SIFT.create(_KEYPOINTS, contrastThreshold=0.01)
-    found, descriptors = sift.detectAndCompute(even, None)
+    points, descriptors = sift.detectAndCompute(even, None)
     if descriptors is None:
         return Keypoints(np.zeros((0, 2), np.float32), np.zeros((0, 128), np.uint8))
     order = sorted(
-        range(len(found)), key=lambda i: (-found[i].response, found[i].pt, found[i].angle)
+        range(len(points)), key=lambda i: (-points[i].response, points[i].pt, points[i].angle)
     )
-    places = np.array([point.pt for point in found], np.float32)
+    places = np.array([point.pt for point in points], np.float32)
     return Keypoints(places[order], descriptors[order].astype(np.uint8))
 
 
@@ -45,10 +45,10 @@ def alignment(first: Keypoints, second: Keypoints) -> np.ndarray | None:
     """The affine map from the first picture to the second, if their keypoints agree on one."""
     if min(len(first.places), len(second.places)) < _LEAST_INLIERS:
         return None
-    own, other = unit_descriptors(first.descriptors), unit_descriptors(second.descriptors)
+    descriptors, other = unit_descriptors(first.descriptors), unit_descriptors(second.descriptors)
     best, most = None, _LEAST_INLIERS - 1
-    for view in (own, own[:, MIRRORED]):
-        likeness, rows = view @ other.T, np.arange(len(own))
+    for view in (descriptors, descriptors[:, MIRRORED]):
+        likeness, rows = view @ other.T, np.arange(len(descriptors))
         nearest = likeness.argmax(axis=1)
         top = likeness[rows, nearest]
         mutual = top >= likeness.max(axis=0)[nearest]

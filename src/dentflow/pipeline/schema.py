@@ -38,12 +38,12 @@ def keys_at(location: tuple[str | int, ...]) -> list[str]:
         properties = node.get("properties", {})
         if step == properties.get("kind", {}).get("const"):  # pydantic names the kind of study
             return [node]
-        found = [
+        candidates = [
             properties.get(step),
             node.get("items"),
             *node.get("patternProperties", {}).values(),
         ]
-        return [leaf for child in found if child for leaf in options(child)]
+        return [leaf for child in candidates if child for leaf in options(child)]
 
     nodes = [schema]
     for step in location:

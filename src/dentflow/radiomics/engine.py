@@ -60,13 +60,17 @@ def array_features(
         # As in PyRadiomics: the whole outline, but cut to the box of the resegmented region.
         shaped = Region.of(inside[region.box])
     keep("original", _shapes(shaped, spacing, planar, settings, parameters.features))
-    for kind, own in parameters.image_types.items():
-        flat_axis = own.force2Ddimension if own.force2D and not planar else None
-        for name, derived in derived_images(image, kind, own) if image else [("original", pixels)]:
+    for kind, its_settings in parameters.image_types.items():
+        flat_axis = its_settings.force2Ddimension if its_settings.force2D and not planar else None
+        for name, derived in (
+            derived_images(image, kind, its_settings) if image else [("original", pixels)]
+        ):
             values = region.values(as_3d(derived))
             keep(
                 name,
-                _intensities(region, values, spacing, flat_axis, own, parameters.features, name),
+                _intensities(
+                    region, values, spacing, flat_axis, its_settings, parameters.features, name
+                ),
             )
     return features
 

@@ -75,11 +75,11 @@ def count_neighbourhoods(
             ahead = cells[start + offset : start + offset + length]
             behind = cells[start - offset : start - offset + length]
             for x in range(length):
-                own, a, b = np.int32(here[x]), np.int32(ahead[x]), np.int32(behind[x])
+                centre, a, b = np.int32(here[x]), np.int32(ahead[x]), np.int32(behind[x])
                 total[x] += a + b
                 present[x] += np.int32(a > 0) + np.int32(b > 0)
-                similar[x] += np.int32((a > 0) & (abs(np.int32(a - own)) <= limit))
-                similar[x] += np.int32((b > 0) & (abs(np.int32(b - own)) <= limit))
+                similar[x] += np.int32((a > 0) & (abs(np.int32(a - centre)) <= limit))
+                similar[x] += np.int32((b > 0) & (abs(np.int32(b - centre)) <= limit))
         for x in range(length):
             row = rank[here[x]]
             dependences[row, uint64(similar[x])] += 1
@@ -114,9 +114,11 @@ def find_zones(
                 if pair != last:
                     a, b = _root(parent, pair[0]), _root(parent, pair[1])
                     parent[max(a, b)], last = min(a, b), pair
-    for own in range(one, run + one):
-        root = parent[own] = parent[parent[own]]  # parents come first, so they name their root
-        size, sizes[own] = sizes[own], 0
+    for centre in range(one, run + one):
+        root = parent[centre] = parent[
+            parent[centre]
+        ]  # parents come first, so they name their root
+        size, sizes[centre] = sizes[centre], 0
         sizes[root] += size
     (zones,) = np.nonzero(sizes[: run + one])
     return level[zones], sizes[zones]

@@ -111,9 +111,9 @@ def _parse(text: str) -> Parameters:
         *(f"feature class {name!r}" for name in features if name not in CLASSES),
     ]
     problems, settings = [], {}
-    for name, own in {"": {}, **types}.items():
+    for name, overrides in {"": {}, **types}.items():
         try:
-            settings[name] = Settings(**common | (own or {}))
+            settings[name] = Settings(**common | (overrides or {}))
         except ValidationError as error:
             for fault in error.errors():
                 if fault["type"] == "extra_forbidden":

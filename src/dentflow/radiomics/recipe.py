@@ -63,10 +63,12 @@ def with_common_spacing(
         note = "The scans differ in voxel size, and the parameter file resamples none."
         return recipe, [note] if mixed else []
     if isinstance(wanted, str):
-        counts = Counter(tuple(np.round(own, 6).tolist()) for own in spacings).most_common()
+        counts = Counter(
+            tuple(np.round(voxel_size, 6).tolist()) for voxel_size in spacings
+        ).most_common()
         leaders = [spacing for spacing, count in counts if count == counts[0][1]]
         wanted = np.median(leaders, axis=0).tolist()
-    others = sum(not _alike(own, wanted) for own in spacings)
+    others = sum(not _alike(voxel_size, wanted) for voxel_size in spacings)
     note = (
         f"{others} of {len(spacings)} scans have another voxel size, and were resampled to "
         f"{' × '.join(f'{size:g}' for size in wanted)} mm."

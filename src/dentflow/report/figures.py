@@ -46,10 +46,10 @@ def curves(cases: dict[str, tuple[np.ndarray, np.ndarray]]) -> Figure:
     for name, (truth, probability) in cases.items():
         order = np.argsort(-probability)
         last_of_ties = np.r_[np.diff(probability[order]) != 0, True]
-        found, false = (np.cumsum(side[order])[last_of_ties] for side in (truth, ~truth))
-        recall = ratio(found, found[-1])
+        true, false = (np.cumsum(side[order])[last_of_ties] for side in (truth, ~truth))
+        recall = ratio(true, true[-1])
         roc.plot(np.r_[0, ratio(false, false[-1])], np.r_[0, recall], label=wrapped(name, 40))
-        precision.step(recall, found / (found + false), where="pre")
+        precision.step(recall, true / (true + false), where="pre")
         bins = np.array_split(order, min(_RELIABILITY_BINS, len(order)))
         reliability.plot(*([side[b].mean() for b in bins] for side in (probability, truth)), ".-")
     for axes in (roc, reliability):

@@ -35,8 +35,12 @@ def select_in_fold(
     fewer = max(round(_INNER_SHARE * settings["bootstraps"]), _LEAST_INNER_BOOTSTRAPS)
     quick = settings | {"bootstraps": min(fewer, settings["bootstraps"])}
     for fold in sorted(set(folds)):
-        found = _select_once(features, train[folds != fold], perturbed, quick, seed, threads)
-        inner.append({"held": list(train.index[folds == fold]), "features": found["features"]})
+        inner_selection = _select_once(
+            features, train[folds != fold], perturbed, quick, seed, threads
+        )
+        inner.append(
+            {"held": list(train.index[folds == fold]), "features": inner_selection["features"]}
+        )
     return _select_once(features, train, perturbed, settings, seed, threads) | {"inner": inner}
 
 
@@ -48,12 +52,12 @@ def _select_once(
     seed: int,
     threads: int = 1,
 ) -> dict[str, Any]:
-    own = features.loc[train.index]
-    table = pd.DataFrame({"icc": np.nan}, pd.Index(Preparation.fit(own).numeric, name="feature"))
+    values = features.loc[train.index]
+    table = pd.DataFrame({"icc": np.nan}, pd.Index(Preparation.fit(values).numeric, name="feature"))
     table[["lasso_frequency", "stepwise_frequency"]], table["selected"] = 0.0, False
     names, sets = table.index, []
     if perturbed is not None and len(names):
-        table["icc"] = feature_iccs(own[names], perturbed)
+        table["icc"] = feature_iccs(values[names], perturbed)
         names = names[table["icc"] >= settings["min_icc"]]
     if len(names):
         selector = BootstrapSelector(
@@ -63,7 +67,7 @@ def _select_once(
             max_correlation=settings["max_correlation"],
             cv=settings["lasso_folds"],
             min_frequency=settings["min_frequency"],
-        ).fit(Preparation.fit(own[names])(own), train["label"], train["group"])
+        ).fit(Preparation.fit(values[names])(values), train["label"], train["group"])
         table.loc[names, "lasso_frequency"] = selector.lasso_frequency_
         table.loc[names, "stepwise_frequency"] = selector.stepwise_frequency_
         table.loc[names, "selected"] = selector.support_

@@ -65,7 +65,7 @@ class BootstrapSelector(SelectorMixin, BaseEstimator):
         groups = np.arange(len(y)) if groups is None else np.asarray(groups)
         check_consistent_length(y, groups)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        found = select(
+        selection = select(
             Resamples(X, outcome, groups, seed),
             self.n_bootstraps,
             float(self.max_correlation),
@@ -73,9 +73,13 @@ class BootstrapSelector(SelectorMixin, BaseEstimator):
             self.min_frequency,
             effective_n_jobs(self.n_jobs),
         )
-        self.support_, self.sets_, self.clear_lead_ = found.support, found.sets, found.clear_lead
-        self.lasso_frequency_ = found.lasso_frequency
-        self.stepwise_frequency_ = found.stepwise_frequency
+        self.support_, self.sets_, self.clear_lead_ = (
+            selection.support,
+            selection.sets,
+            selection.clear_lead,
+        )
+        self.lasso_frequency_ = selection.lasso_frequency
+        self.stepwise_frequency_ = selection.stepwise_frequency
         return self
 
     def _get_support_mask(self) -> np.ndarray:

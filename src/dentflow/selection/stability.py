@@ -20,17 +20,19 @@ def intraclass_correlation(ratings: np.ndarray) -> float:
 
 def feature_iccs(features: pd.DataFrame, perturbed: pd.DataFrame) -> pd.Series:
     """Each feature's ICC over the cases of `features`. Both tables are indexed by sample."""
-    readings = [features, *(own for _, own in perturbed.groupby("perturbation"))]
-    stack = np.stack([own.reindex_like(features).to_numpy(float) for own in readings], axis=-1)
+    readings = [features, *(reading for _, reading in perturbed.groupby("perturbation"))]
+    stack = np.stack(
+        [reading.reindex_like(features).to_numpy(float) for reading in readings], axis=-1
+    )
     iccs = [intraclass_correlation(ratings) for ratings in stack.swapaxes(0, 1)]
     return pd.Series(iccs, features.columns, name="icc", dtype=float).rename_axis("feature")
 
 
 def nogueira_index(selections: list[list[str]], features: int) -> float:
     """1 when all selections are the same, about 0 when they are as if drawn at random."""
-    shares = pd.Series([name for own in selections for name in own]).value_counts() / len(
-        selections
-    )
+    shares = pd.Series(
+        [name for selection in selections for name in selection]
+    ).value_counts() / len(selections)
     chosen = shares.sum() / features
     if len(selections) < 2 or chosen in (0, 1):
         return np.nan

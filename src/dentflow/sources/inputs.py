@@ -32,12 +32,12 @@ def list_images(inputs: Sequence[Path], layout: Layout) -> Listing:
         listing = read_manifest(inputs[0], layout)
         listing.add(check_unused(listing, networks=True, measured=False))
         return listing
-    found = [
+    images = [
         image for path in inputs for image in (find_radiographs(path) if path.is_dir() else [path])
     ]
-    if not found:
+    if not images:
         raise InputError(f"there is no radiograph in {quoted(inputs)}")
-    names = list(dict.fromkeys(map(str, found)))
+    names = list(dict.fromkeys(map(str, images)))
     rows = pd.DataFrame(
         {"image": names, "sample_id": names, "patient_id": names, "label": "", "synthetic": False}
     )

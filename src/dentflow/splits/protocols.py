@@ -139,9 +139,10 @@ def _internal_folds(
         refuse(
             "the manifest's fold column splits patients",
             [
-                f"patient {group!r} (or one who shares a picture) is in folds {quoted(sorted(own))}"
-                for group, own in folds.items()
-                if len(own) > 1
+                f"patient {group!r} (or one who shares a picture) is in folds "
+                + quoted(sorted(its_folds))
+                for group, its_folds in folds.items()
+                if len(its_folds) > 1
             ],
         )
         return samples["fold"]

@@ -22,8 +22,8 @@ class Calibration:
         """Without a threshold the class-weighted model decides, so rare classes count fully."""
         if self.threshold is None:
             return logits.argmax(axis=1)
-        found = self.probabilities(logits)[:, POSITIVE] >= self.threshold
-        return found.astype(np.int64)
+        is_called = self.probabilities(logits)[:, POSITIVE] >= self.threshold
+        return is_called.astype(np.int64)
 
 
 def fit_calibration(logits: np.ndarray, labels: np.ndarray, prior_shift: np.ndarray) -> Calibration:
