@@ -121,13 +121,11 @@ def test_a_folds_model_gives_the_workflows_predictions(project, tmp_path, model)
     assert_same_probabilities(predict(folder, [manifest], tmp_path), stored)
 
 
-def test_a_new_grid_trains_no_network(project):
-    project.config["studies"]["s"]["grids"]["xgboost"]["depth"] = [3]
-    jobs = project.run_here()
-    assert (
-        jobs["classify_fusion"] == 10
-        and jobs["train"] == jobs["embed"] == jobs["mask_features"] == 0
-    )
+def test_a_new_grid_trains_no_network(project, monkeypatch):
+    monkeypatch.setitem(project.config["studies"]["s"]["grids"]["xgboost"], "depth", [3])
+    jobs = project.due()
+    assert jobs["classify_fusion"] == 10
+    assert jobs["train"] == jobs["embed"] == jobs["mask_features"] == 0
 
 
 def test_flipped_test_labels_leave_masks_features_and_probabilities_the_same(project):

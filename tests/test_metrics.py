@@ -247,5 +247,6 @@ def test_one_entry_gives_a_new_metric_intervals_and_a_column(monkeypatch, tmp_pa
     rows = rows.assign(protocol="internal", fold="0", seed=0, headline=True)
     for name, table in Evaluation(target, 200).tables(rows).items():
         table.to_parquet(tmp_path / f"{name}.parquet")
-    table = score_table(Results(tmp_path, target, "internal", method), "internal")
+    paths = {path.stem: path for path in tmp_path.iterdir()}
+    table = score_table(Results(paths, target, "internal", method, 0.95), "internal")
     assert table["Error rate"][0].startswith("0.250\n(0.1") and table["Error rate"][1] == "0.500"

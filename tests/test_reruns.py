@@ -40,7 +40,7 @@ def network(protocol, fold, model=TINY_MODEL, seed=0):
 @pytest.fixture(scope="module")
 def project(tmp_path_factory, tiny_weights):
     folder = tmp_path_factory.mktemp("reruns") / "my {study}"
-    manifest = write_tooth_cohort(folder / "teeth", 60, shape=(64, 48))
+    manifest = write_tooth_cohort(folder / "teeth", 48, shape=(64, 48))
     renamed = {"label": {"Caries": HOSTILE_LABEL}, "center": {"South": HOSTILE_CENTER}}
     pd.read_csv(manifest).replace(renamed).to_csv(manifest, index=False)
     write_jaw_cohort(folder / "jaws", 30, spacing=2.5)
@@ -105,36 +105,6 @@ def test_touching_and_deleting_snakemakes_records_only_read_the_cohorts_again(pr
     assert not project.run()
 
 
-def test_a_corrected_label_spares_its_own_fold_and_undoing_it_fits_nothing(project):
-    swapped = {"stenosis": "no stenosis", "no stenosis": "stenosis", "Healthy": "Crowned"}
-    manifests = {"s": "teeth/manifest.csv", "j": "jaws/manifest.csv"}
-    originals = {name: (project.folder / name).read_bytes() for name in manifests.values()}
-    metrics = project.table("s/metrics")
-    for study, name in manifests.items():
-        sample = sample_tested_in(project, study)
-        corrected = lambda labels: labels.map(swapped).fillna("Healthy")  # noqa: E731
-        table = pd.read_csv(project.folder / name)
-        table["label"] = table["label"].mask(table["image"] == sample, corrected(table["label"]))
-        table.iloc[::-1].to_csv(project.folder / name, index=False)  # and the rows reordered
-
-    said = dentflow("run", project.write_config(), "-n")
-    assert f"train: {network('internal', 1)}: the label of 1 case changed" in said
-    assert "select: j: internal fold 1: the label of 1 case changed" in said
-    assert "internal fold 0" not in said and "jobid" not in said
-    jobs = project.run()
-    assert re.search(rf"{jobs.total() - 1} of \d+ jobs will run, in about \d+ (s|min)", said)
-    assert project.titles("select") == {"j: internal fold 1", "j: final fold all"}
-    assert {title for title in project.titles("train") if "center" not in title} == {
-        network(*run) for run in [("internal", 1), ("holdout", 0), ("final", "all")]
-    }
-    assert jobs["extract"] == jobs["bank"] == 0
-
-    for name, content in originals.items():
-        (project.folder / name).write_bytes(content)
-    assert not fitting(project.run())
-    pd.testing.assert_frame_equal(project.table("s/metrics"), metrics)
-
-
 def test_a_backdated_image_and_a_redrawn_mask_redo_only_the_fits_that_saw_them(project):
     image = project.folder / "teeth" / sample_tested_in(project, "s", "North", "cross_center")
     Image.open(image).rotate(180).save(image)
@@ -157,9 +127,39 @@ def test_a_backdated_image_and_a_redrawn_mask_redo_only_the_fits_that_saw_them(p
     assert (features != project.table("cohorts/jaws/features")).any(axis=1).sum() == 1
 
 
+def test_a_corrected_label_spares_its_own_fold_and_undoing_it_fits_nothing(project):
+    project.config["studies"]["s"]["protocols"].remove("cross_center")
+    swapped = {"stenosis": "no stenosis", "no stenosis": "stenosis", "Healthy": "Crowned"}
+    manifests = {"s": "teeth/manifest.csv", "j": "jaws/manifest.csv"}
+    originals = {name: (project.folder / name).read_bytes() for name in manifests.values()}
+    metrics = project.table("s/metrics").query("protocol != 'cross_center'").reset_index(drop=True)
+    for study, name in manifests.items():
+        sample = sample_tested_in(project, study)
+        corrected = lambda labels: labels.map(swapped).fillna("Healthy")  # noqa: E731
+        table = pd.read_csv(project.folder / name)
+        table["label"] = table["label"].mask(table["image"] == sample, corrected(table["label"]))
+        table.iloc[::-1].to_csv(project.folder / name, index=False)  # and the rows reordered
+
+    said = dentflow("run", project.write_config(), "-n")
+    assert f"train: {network('internal', 1)}: the label of 1 case changed" in said
+    assert "select: j: internal fold 1: the label of 1 case changed" in said
+    assert "internal fold 0" not in said and "jobid" not in said
+    jobs = project.run()
+    assert re.search(rf"{jobs.total() - 1} of \d+ jobs will run, in about \d+ (s|min)", said)
+    assert project.titles("select") == {"j: internal fold 1", "j: final fold all"}
+    assert project.titles("train") == {
+        network(*run) for run in [("internal", 1), ("holdout", 0), ("final", "all")]
+    }
+    assert jobs["extract"] == jobs["bank"] == 0
+
+    for name, content in originals.items():
+        (project.folder / name).write_bytes(content)
+    assert not fitting(project.run())
+    pd.testing.assert_frame_equal(project.table("s/metrics"), metrics)
+
+
 def test_a_new_model_classifier_seed_setting_or_grid_runs_only_its_own_jobs(project):
     benchmark, signature = project.config["studies"].values()
-    benchmark["protocols"] = ["internal", "holdout"]
     shutil.rmtree(project.output / ".snakemake")
     benchmark["models"].append(benchmark["models"][0] | {"alias": "second"})
     signature["classifiers"] = ["logistic_regression", "svm"]

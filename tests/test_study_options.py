@@ -59,14 +59,14 @@ def test_the_best_reference_is_chosen_on_validation_patients(project):
 
 
 def test_a_metric_is_averaged_over_seeds(project):
-    rows = project.table("fusion/predictions").query("arm == 'fusion'")
+    rows = project.table("fusion/predictions").query("arm == 'fusion' and headline")
     assert set(rows["variant"]) == {"pca+random_forest"} and set(rows["seed"]) == {1, 3}
     aucs = [
         roc_auc_score(own["label"] == "Crowned", own["p_Crowned"])
         for _, own in rows.groupby("seed")
     ]
     pooled = project.table("fusion/metrics").query(
-        "arm == 'fusion' and scope == 'pooled' and metric == 'auc' and `class` == ''"
+        "arm == 'fusion' and headline and scope == 'pooled' and metric == 'auc' and `class` == ''"
     )
     assert pooled["estimate"].item() == pytest.approx(pd.Series(aucs).mean())
     assert "gives zeros" in view(project.output / "fusion" / "report.html")
@@ -74,7 +74,7 @@ def test_a_metric_is_averaged_over_seeds(project):
 
 def test_a_model_with_pca_and_zero_fill_gives_the_workflows_predictions(project, tmp_path):
     stored = project.table("fusion/predictions").query(
-        "arm == 'fusion' and fold == 'North' and seed == 1"
+        "arm == 'fusion' and headline and fold == 'North' and seed == 1"
     )
     folder = project.output / "fusion" / "classifiers" / TINY_MODEL / "cross_center" / "North"
     manifest = project.subset("data/manifest.csv", stored["sample_id"])

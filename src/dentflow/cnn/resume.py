@@ -1,5 +1,6 @@
 """The state of an unfinished training, kept after each epoch so that a killed job can go on."""
 
+import io
 from dataclasses import dataclass
 from pathlib import Path
 from pickle import UnpicklingError
@@ -22,8 +23,10 @@ class Resume:
         return self.folder / f".unfinished-{self.precision}.pt"
 
     def save(self, state: dict[str, Any], device: torch.device) -> None:
-        with atomic(self.path) as temporary, temporary.open("wb") as file:
-            torch.save(state | {"random": _generator(device).get_rng_state()}, file)
+        content = io.BytesIO()  # writing to a file itself, torch hides that a disk is full
+        torch.save(state | {"random": _generator(device).get_rng_state()}, content)
+        with atomic(self.path) as temporary:
+            temporary.write_bytes(content.getbuffer())
 
     def load(self, device: torch.device) -> dict[str, Any] | None:
         try:

@@ -113,4 +113,5 @@ def _count_test(counts: pd.DataFrame) -> tuple[str, float]:
     if stats.contingency.expected_freq(counts).min() >= _LEAST_EXPECTED:
         return "χ²", stats.chi2_contingency(counts, correction=False).pvalue
     sampled = stats.MonteCarloMethod(_FISHER_RESAMPLES, rng=np.random.default_rng(0))
-    return "Fisher", stats.fisher_exact(counts, method=sampled if counts.size > 4 else None).pvalue
+    exact = stats.fisher_exact(counts, method=sampled if counts.size > 4 else None)
+    return "Fisher", float(exact.pvalue)
