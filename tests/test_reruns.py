@@ -9,7 +9,9 @@ import resource
 import shutil
 import signal
 import subprocess
+import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -183,13 +185,14 @@ def test_after_kill_9_the_next_run_goes_on_but_a_live_one_excludes_others(projec
     expected = content_hash(folder / "weights.safetensors")
     for path in (folder / "weights.safetensors", log):
         path.unlink()
-    with subprocess.Popen(project.command(), stderr=subprocess.DEVNULL) as snakemake:
-        while snakemake.poll() is None and not (log.exists() and "Epoch 3 " in log.read_text()):
+    command = [Path(sys.executable).with_name("dentflow"), "run", project.write_config()]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as run:
+        while run.poll() is None and not (log.exists() and "Epoch 3 " in log.read_text()):
             time.sleep(0.01)
         with pytest.raises(InputError, match="another run is at work"):
             lock_output(project.output)
-        jobs = psutil.Process(snakemake.pid).children(recursive=True)
-        snakemake.send_signal(signal.SIGKILL)
+        jobs = psutil.Process(run.pid).children(recursive=True)
+        run.send_signal(signal.SIGKILL)
     assert not (folder / "weights.safetensors").exists()
     assert fitting(project.run()) == {"train": 1, "score": 1}
     assert "Resuming after epoch" in project.log

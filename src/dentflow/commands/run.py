@@ -14,6 +14,7 @@ from dentflow.common.errors import FAILURE_HEADING, InputError
 from dentflow.common.files import read_cached_json
 from dentflow.common.paths import DAG_REPORT, INDEX, LOGS, STUDY_REPORT
 from dentflow.pipeline.config import Config
+from dentflow.pipeline.lifeline import lifeline
 from dentflow.pipeline.load import load_config
 from dentflow.pipeline.reasons import DRY_RUN_HEADING
 from dentflow.pipeline.store import StoredPlan, plan_path
@@ -81,17 +82,27 @@ def _follow(command: list[str], log: Path) -> int:
     with (
         log.open("w", encoding="utf-8", buffering=1) as file,
         tqdm(desc="planning", total=1, bar_format=layout, mininterval=interval, miniters=0) as bar,
+        lifeline() as tied,
         subprocess.Popen(
-            command, stderr=subprocess.PIPE, encoding="utf-8", errors="replace"
+            command, stderr=subprocess.PIPE, encoding="utf-8", errors="replace", **tied
         ) as run,
     ):
-        for line in run.stderr or ():
-            file.write(line)
-            if started := _STARTED.search(line):
-                bar.set_description_str(started[1], refresh=False)
-            if counts := _PROGRESS.match(line):
-                bar.n, bar.total = map(int, counts.groups())
-            bar.update(0)
+        assert run.stderr
+        try:
+            for line in run.stderr:
+                file.write(line)
+                _advance(bar, line)
+        except KeyboardInterrupt:  # Snakemake has got it too, and must cancel its cluster jobs
+            file.writelines(run.stderr)
+            raise
         if run.wait() == 0:
             bar.n, bar.desc = bar.total, "done"
     return run.returncode
+
+
+def _advance(bar: tqdm, line: str) -> None:
+    if started := _STARTED.search(line):
+        bar.set_description_str(started[1], refresh=False)
+    if counts := _PROGRESS.match(line):
+        bar.n, bar.total = map(int, counts.groups())
+    bar.update(0)

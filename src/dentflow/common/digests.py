@@ -4,6 +4,7 @@ import ast
 import hashlib
 import json
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
@@ -95,12 +96,11 @@ def module_files(names: Iterable[str]) -> list[Path]:
 
 @cache
 def installed_versions() -> Versions:
-    names = (name for choices in LIBRARIES.values() for name in choices)
-    return {
-        name: distribution.version
-        for name in names
-        for distribution in list(metadata.distributions(name=name))[:1]
-    }
+    versions = {}
+    for name in (name for choices in LIBRARIES.values() for name in choices):
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions
 
 
 @dataclass(frozen=True)

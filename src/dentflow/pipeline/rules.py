@@ -14,6 +14,7 @@ from dentflow.common.paths import COHORTS, DAG_REPORT, INDEX, JOBS, LOGS, RECORD
 from dentflow.common.yamlfile import read_yaml
 from dentflow.jobs.job import Growth, Job
 from dentflow.pipeline import launch
+from dentflow.pipeline.lifeline import end_with_lifeline
 from dentflow.pipeline.load import parse_config
 from dentflow.pipeline.server import start_server
 from dentflow.pipeline.session import Session, ending_plainly
@@ -34,6 +35,7 @@ OfWildcards = Callable[[Any], Any]
 
 class Rules:
     def __init__(self, workflow: Any, overrides: dict[str, Any]) -> None:
+        end_with_lifeline()
         # The demo is no `configfile:` default, since Snakemake would merge a user's config into it.
         given = [Path(path).absolute() for path in workflow.config_settings.configfiles]
         config_file = given[0] if given else ROOT / "config" / "demo.yaml"

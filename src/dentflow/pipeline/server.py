@@ -26,6 +26,7 @@ from dentflow.pipeline import launch
 from dentflow.pipeline.execute import load_job, load_script, run_from_arguments
 
 _WORTH_IMPORTING = ("imblearn", "matplotlib", "scipy", "sklearn", "xgboost")
+_LONGEST_ADDRESS = 107
 _WORKFLOW = 0  # standard input, which closes when Snakemake ends, however it does
 
 
@@ -33,6 +34,9 @@ def start_server(environment: Mapping[str, str]) -> None:
     """Jobs that this process starts from now on are run by a server."""
     folder = tempfile.TemporaryDirectory(prefix="dentflow-")
     address = str(Path(folder.name, "jobs"))
+    atexit.register(folder.cleanup)
+    if len(os.fsencode(address)) > _LONGEST_ADDRESS:  # each job then starts its own Python
+        return
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(address)
         listener.listen(socket.SOMAXCONN)
@@ -42,7 +46,6 @@ def start_server(environment: Mapping[str, str]) -> None:
             pass_fds=[listener.fileno()],
             env={**os.environ, **environment},
         )
-    atexit.register(folder.cleanup)
     atexit.register(server.communicate)
     os.environ[launch.SERVER_VARIABLE] = address
 
