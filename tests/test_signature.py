@@ -80,6 +80,13 @@ def test_net_benefit_of_a_worked_example():
     assert standardised_net_benefit(truth, np.ones(10), np.array([0.4])) == pytest.approx([0])
 
 
+def test_table_one_takes_a_column_with_more_cells_than_patients():
+    values = pd.DataFrame({"note": list("xxxyyzw")})
+    table = table_one(values, pd.Series(list("aaabbbb")), ["a", "b"])
+    # Of the 35 ways to choose class a, only xxx, yyz and yyw put no note in both classes.
+    assert table["p"].tolist() == pytest.approx([3 / 35] * 4, abs=0.01)
+
+
 def test_table_one_is_scipys():
     random, labels = np.random.default_rng(1), pd.Series(["a"] * 60 + ["b"] * 40)
     values = pd.DataFrame(

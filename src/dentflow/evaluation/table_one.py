@@ -114,4 +114,5 @@ def _count_test(counts: pd.DataFrame) -> tuple[str, float]:
         return "χ²", stats.chi2_contingency(counts, correction=False).pvalue
     sampled = stats.MonteCarloMethod(_FISHER_RESAMPLES, rng=np.random.default_rng(0))
     exact = stats.fisher_exact(counts, method=sampled if counts.size > 4 else None)
-    return "Fisher", float(exact.pvalue)
+    # With more cells than patients, scipy wraps its p in an array.
+    return "Fisher", np.asarray(exact.pvalue).item()
