@@ -135,6 +135,11 @@ def _each_class(compute: Callable[..., np.ndarray]) -> Callable[[Tally], np.ndar
     return against_the_rest
 
 
+def _overall_auc(tally: Tally) -> np.ndarray:
+    """Two classes have one AUC. It is the positive's, since rounding can tie values of 1 - p."""
+    return tally.auc[:, POSITIVE] if tally.auc.shape[1] == 2 else defined_mean(tally.auc)
+
+
 def _of_positive(name: str, title: str | None = None) -> Metric:
     metric = CLASS_METRICS[name]
     return replace(
@@ -178,9 +183,7 @@ CLASS_METRICS = {
 }
 OVERALL_METRICS = {
     "macro_f1": Metric("Macro-F1", lambda tally: macro_f1(tally.matrix), _balanced),
-    "auc": Metric(
-        "AUC", lambda tally: defined_mean(tally.auc), lambda counts: harmonic_mean(counts.ranked)
-    ),
+    "auc": Metric("AUC", _overall_auc, lambda counts: harmonic_mean(counts.ranked)),
     "sensitivity": _of_positive("recall", "Sensitivity"),
     "specificity": _of_positive("specificity"),
     "precision": _of_positive("precision"),
