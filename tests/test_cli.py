@@ -56,6 +56,14 @@ def test_check_lists_the_problems_of_all_cohorts_and_studies_and_so_does_the_wor
     assert all(fault in said for fault in faults[:2]) and len(said.splitlines()) < 15
 
 
+def test_a_problem_that_shows_once_the_cohort_is_read_ends_the_first_run(tmp_path):
+    cohorts = {"few": {"phantoms": {"patients": 4}}}
+    studies = {"s": {"kind": "benchmark", "cohort": "few", "models": ["resnet18.a1_in1k"]}}
+    project = Project(tmp_path, {"cohorts": cohorts, "studies": studies})
+    said = dentflow("run", project.write_config(), succeeds=False)
+    assert "too few patients for 5 folds" in said and "Terminating" not in said
+
+
 def test_formulas_stay_text_in_csv(tmp_path):
     write_csv(
         pd.DataFrame({"=head": ["=cmd()", "@x", "-2+3", "-2.5", "plain"], "n": -1.5}),

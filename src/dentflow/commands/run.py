@@ -22,6 +22,7 @@ from dentflow.pipeline.store import StoredPlan, plan_path
 DRY_RUN = {"-n", "--dry-run", "--dryrun"}
 _PROGRESS = re.compile(r"(\d+) of (\d+) steps")
 _STARTED = re.compile(r"(?:rule|checkpoint) (\w+):$")
+_FAREWELL = re.compile(r"\n(?:Terminating processes|Complete log|Elapsed time|WorkflowError)")
 _LAST_LINES = 20
 
 
@@ -38,7 +39,7 @@ def run_workflow(config_file: Path, options: Sequence[str] = ()) -> Config:
     log = config.output / LOGS / f"snakemake-{datetime.now():%Y-%m-%dT%H%M%S.%f}.log"
     if _follow(command, log):
         text = log.read_text(encoding="utf-8", errors="replace")
-        cause = text.partition(FAILURE_HEADING)[2].partition("\nWorkflowError")[0].strip()
+        cause = _FAREWELL.split(text.partition(FAILURE_HEADING)[2])[0].strip()
         raise InputError(f"{cause or _last_lines(text)}\nSnakemake's log: {log}")
     return config
 

@@ -5,6 +5,7 @@ own reasons to rerun (times, params, code) never apply.
 """
 
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from functools import cached_property
@@ -138,7 +139,9 @@ def ending_plainly() -> Iterator[None]:
     try:
         yield
     except (InputError, OSError) as error:
-        raise SystemExit(f"{FAILURE_HEADING}\n{error}") from None
+        # Said here, since after a checkpoint the scheduler drops the message of an exit.
+        print(FAILURE_HEADING, error, sep="\n", file=sys.stderr)
+        raise SystemExit(1) from None
 
 
 def _pinned_versions() -> Versions:
