@@ -38,7 +38,7 @@ Evaluation:
   Which metrics were used?: [metrics, calibration, threshold]
   How were uncertainty and significance assessed?: [uncertainty, comparison]
   How robust is the result?: [robustness, tables/shortcuts.csv, tables/subgroups.csv]
-  How were predictions explained?: [explanation, figures/gradcam.pdf]
+  How were predictions explained?: [explanation, figures/gradcam.pdf, figures/evidence.pdf]
   How was it tested on data from the same source?: [partitions]
   Was it tested on data from elsewhere?: [tables/centers.csv]
   Was the study registered?:
@@ -47,7 +47,7 @@ Results:
   What are the patients in each part like?: [tables/classes.csv, author]
   How well did it do, and how sure is that?: [result, tables/scores.csv]
   How accurate is it for each class?: [tables/per_class.csv, figures/curves.pdf]
-  What do its mistakes look like?: [figures/confusion.pdf, figures/gradcam.pdf, author]
+  What do its mistakes look like?: [figures/confusion.pdf, figures/gradcam.pdf, figures/evidence.pdf, author]
 Discussion:
   What are the limits and sources of bias?:
   What does it mean for practice?:

@@ -11,6 +11,9 @@ set-resources:
   train: *one_gpu
   score: *one_gpu
   embed: *one_gpu
+  pool: *one_gpu
+  fine_tune: *one_gpu
+  explain: *one_gpu
 jobs: 50
 
 executor: slurm

@@ -20,8 +20,8 @@ class Toy(Study):
     def headlines(self):
         return [("toy", arm.name, arm.variant) for arm in self.arms(None, None)]
 
-    def split_settings(self, seed):
-        return super().split_settings(seed) | {"validation_fraction": 0.25}
+    def split_settings(self, seed, cohort):
+        return super().split_settings(seed, cohort) | {"validation_fraction": 0.25}
 
     def arms(self, run, cohort):
         settings = {"learner": "logistic_regression", "grid": {"C": [self.strength]}}

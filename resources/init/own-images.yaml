@@ -7,9 +7,7 @@ cohorts:
 
 studies:
   teeth_cnn:
-    kind: benchmark
+    kind: auto  # or benchmark, fusion or signature, to follow a published protocol
     cohort: teeth
-    models: [densenet121.tv_in1k]  # timm names; the first is the headline
-    image_size: 224
-    folds: 5
+    # positive: Caries  # for one class against the rest, with a threshold
     protocols: [internal]  # also cross_center and holdout

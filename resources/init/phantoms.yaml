@@ -1,14 +1,13 @@
 # A first study, on generated phantoms, so its results are synthetic. For your own data, replace
-# `phantoms` with `manifest: manifest.csv` (columns: image, patient_id, label) and drop `image_size`.
+# `phantoms` with `manifest: manifest.csv` (columns: image, patient_id, label) and drop `folds`.
 output: results
 
 cohorts:
   teeth:
-    phantoms: {kind: teeth, patients: 80}
+    phantoms: {kind: teeth, patients: 40}
 
 studies:
   teeth_cnn:
-    kind: benchmark
+    kind: auto
     cohort: teeth
-    models: [mobilenetv2_100.ra_in1k]
-    image_size: 64
+    folds: 3

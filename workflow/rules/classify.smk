@@ -1,4 +1,4 @@
-from dentflow.jobs.fits import Classify, ClassifyFusion, ClassifySignature, Permute
+from dentflow.jobs.fits import Classify, ClassifyAuto, ClassifyFusion, ClassifySignature, Permute
 
 
 rule classify:
@@ -59,3 +59,18 @@ rule permute:
         DATA_ENV
     shell:
         RULES.command(Permute)
+
+
+rule classify_auto:
+    input:
+        RULES.inputs(ClassifyAuto),
+    output:
+        RULES.record(ClassifyAuto),
+    resources:
+        **RULES.resources(ClassifyAuto),
+    log:
+        RULES.log(ClassifyAuto),
+    conda:
+        DATA_ENV
+    shell:
+        RULES.command(ClassifyAuto)

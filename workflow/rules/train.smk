@@ -1,5 +1,5 @@
-from dentflow.jobs.fits import Score
-from dentflow.jobs.networks import Embed, FetchWeights, FillBank, Train
+from dentflow.jobs.fits import Explain, Score
+from dentflow.jobs.networks import Embed, FetchWeights, FillBank, FineTune, Pool, Train
 
 
 # Local, since compute nodes are often offline.
@@ -77,3 +77,49 @@ rule embed:
         CNN_ENV
     shell:
         RULES.command(Embed)
+
+
+rule pool:
+    input:
+        RULES.inputs(Pool),
+    output:
+        RULES.record(Pool),
+    resources:
+        **RULES.resources(Pool),
+    log:
+        RULES.log(Pool),
+    conda:
+        CNN_ENV
+    shell:
+        RULES.command(Pool)
+
+
+rule fine_tune:
+    input:
+        RULES.inputs(FineTune),
+    output:
+        RULES.record(FineTune),
+    resources:
+        **RULES.resources(FineTune),
+    priority: 1
+    log:
+        RULES.log(FineTune),
+    conda:
+        CNN_ENV
+    shell:
+        RULES.command(FineTune)
+
+
+rule explain:
+    input:
+        RULES.inputs(Explain),
+    output:
+        RULES.record(Explain),
+    resources:
+        **RULES.resources(Explain),
+    log:
+        RULES.log(Explain),
+    conda:
+        CNN_ENV
+    shell:
+        RULES.command(Explain)

@@ -4,7 +4,10 @@ from pathlib import Path
 from dentflow.cnn.bank import build_banks
 from dentflow.cnn.device import choose_device
 from dentflow.cnn.network import Network
-from dentflow.cnn.sources import Bank
+from dentflow.cnn.score import last_layer
+from dentflow.cnn.settings import PLAIN_VIEW
+from dentflow.cnn.sources import Bank, Stream
+from dentflow.cnn.vectors import LAST_LAYER, Vectors, save_vectors
 from dentflow.common.digests import code_digest, digest
 from dentflow.common.files import content_hash, write_json
 from dentflow.images.store import PixelStore
@@ -27,9 +30,16 @@ def main(job: FillBank, workspace: Workspace) -> None:
         Bank(network, store, views, job.cache / digest([*made_from, views.purpose, asdict(views)]))
         for views in job.views
     ]
-    keys = sorted(set(read_cases(job.images)["key"]))
+    images = read_cases(job.images)["key"]
+    keys = sorted(set(images))
     built = banks if build_banks(banks, keys, job.most_gb, workspace.threads) else []
     write_json(
         workspace.folder / "bank.json",
         {bank.augmentation.purpose: str(bank.folder) for bank in built},
     )
+    if built:
+        embeddings = built[0].embeddings(list(images))[:, PLAIN_VIEW].cpu().numpy()
+    else:
+        embeddings = last_layer(Stream(network, store, job.views[0]), list(images))
+    vectors = Vectors(list(images.index), embeddings, [embeddings.shape[1]])
+    save_vectors(workspace.folder / "vectors.npz", {LAST_LAYER: vectors})

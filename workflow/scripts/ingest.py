@@ -10,9 +10,7 @@ from dentflow.jobs.job import Workspace
 
 def main(job: Ingest, workspace: Workspace) -> None:
     source, folder = job.source.path, workspace.folder
-    cohort = ingest_cohort(
-        job.cohort, source, job.caches, job.pixel_sizes, job.measured, workspace.threads
-    )
+    cohort = ingest_cohort(job.cohort, source, job.caches, job.uses, workspace.threads)
     samples = cohort.samples.assign(case_number=case_numbers)
     write_table(
         samples, folder / "samples.parquet", {"source": source.name, "sha256": content_hash(source)}
@@ -25,4 +23,4 @@ def main(job: Ingest, workspace: Workspace) -> None:
         folder / "ingested.json",
         {"notes": cohort.notes, "recipe": recipe, "columns": cohort.columns},
     )
-    workspace.watched += cohort.cached_files(job.caches, job.pixel_sizes)
+    workspace.watched += cohort.cached_files(job.caches, job.uses.pixel_sizes)

@@ -9,6 +9,7 @@ from dentflow.jobs.listings import read_cases
 
 
 def main(job: LeakySignature, workspace: Workspace) -> None:
+    assert job.columns.features
     features, cases = (
         radiomic_columns(pd.read_parquet(job.columns.features.path)),
         read_cases(job.cases),

@@ -9,6 +9,7 @@ from dentflow.selection.nested import select_in_fold
 
 
 def main(job: Select, workspace: Workspace) -> None:
+    assert job.columns.features
     features, perturbed = radiomic_columns(pd.read_parquet(job.columns.features.path)), None
     if job.columns.perturbed:
         perturbed = pd.read_parquet(job.columns.perturbed.path).set_index("sample_id")

@@ -5,13 +5,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+import numpy as np
 import pandas as pd
 
+from dentflow.classifiers.models import Linear
 from dentflow.cnn.described import Described
-from dentflow.common.layout import UNCHECKED_PREFIX, UNRELIABLE
+from dentflow.cnn.vectors import Vectors
+from dentflow.common.layout import CLINICAL_PREFIX, UNCHECKED_PREFIX, UNRELIABLE
 
 Result = TypeVar("Result")
 EMBEDDING_COLUMN = r"embedding_\d+$"
+# The masks of a fusion vector's radiomics: Grad-CAM's that pass the check, all, or drawn ones.
+CHECKED, UNCHECKED, DRAWN = "checked", "unchecked", "drawn"
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,8 @@ class Features:
     columns: pd.DataFrame = field(default_factory=pd.DataFrame)  # indexed by sample
     networks: dict[str, NetworkOutput] = field(default_factory=dict)
     selection: dict[str, Any] = field(default_factory=dict)  # the fold's, with its inner folds'
+    vectors: dict[str, Vectors] = field(default_factory=dict)
+    network_head: Linear | None = None  # of the fold's fine-tuned network, on its vectors
     _computed: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def once(self, name: Hashable, compute: Callable[[], Result]) -> Result:
@@ -49,24 +56,29 @@ class Features:
             self._computed[name] = compute()
         return self._computed[name]
 
+    def some_columns(self, radiomic: bool, clinical: bool) -> pd.DataFrame:
+        is_clinical = self.columns.columns.str.startswith(CLINICAL_PREFIX)
+        return self.columns.loc[:, np.where(is_clinical, clinical, radiomic)]
+
     def table(
-        self, tta: bool = False, zero_fill: bool = False, mask_check: bool = True
+        self, tta: bool = False, zero_fill: bool = False, masks: str = CHECKED
     ) -> pd.DataFrame:
-        """The columns; or else each network's embedding, and the radiomics in its masks."""
+        """The columns; or else each network's embedding, and the radiomics in the `masks`."""
         if not self.networks:
             return self.columns
-        options = tta, zero_fill, mask_check
+        options = tta, zero_fill, masks
         return self.once(("table", *options), lambda: self._fusion_vectors(*options))
 
-    def _fusion_vectors(self, tta: bool, zero_fill: bool, mask_check: bool) -> pd.DataFrame:
+    def _fusion_vectors(self, tta: bool, zero_fill: bool, masks: str) -> pd.DataFrame:
         parts = []
         for title, network in self.networks.items():
             described = network.described
             values = described.averaged_embeddings if tta else described.embeddings
-            embedding = pd.DataFrame(values.astype(float), network.radiomics.index)
-            numbers = network.radiomic_values(mask_check)
-            vectors = embedding.add_prefix("embedding_").join(
-                numbers.fillna(0) if zero_fill else numbers
-            )
+            vectors = pd.DataFrame(values.astype(float), network.radiomics.index)
+            vectors = vectors.add_prefix("embedding_")
+            if masks != DRAWN:
+                numbers = network.radiomic_values(masks == CHECKED)
+                vectors = vectors.join(numbers.fillna(0) if zero_fill else numbers)
             parts.append(vectors.add_prefix(f"{title}: ") if len(self.networks) > 1 else vectors)
-        return pd.concat(parts, axis=1)
+        table = pd.concat(parts, axis=1)
+        return table.join(self.some_columns(True, False)) if masks == DRAWN else table

@@ -23,12 +23,12 @@ def fit_fold(
     features: Features,
     fold: Fold,
     run: Run,
-    saved: SavedModel,
+    saved: SavedModel | None,
     weights: Mapping[str, Path],
     explain: bool,
     folder: Path,
 ) -> None:
-    """The first arm is the one that is explained and saved."""
+    """The first arm is the one that is explained and, unless it is a baseline, saved."""
     fits, names, tested = [arm.fit(features, fold) for arm in arms], asdict(run), fold.test.index
     predictions = pd.concat(
         arm.predict(fit, features, tested).assign(arm=arm.name, variant=arm.variant)
@@ -41,6 +41,8 @@ def fit_fold(
     lead, fit = arms[0], fits[0]
     if explain:
         write_table(lead.explain(fit, features, tested).assign(**names), folder / "shap.parquet")
+    if saved is None:
+        return
     checksums = {saved.networks[title]: content_hash(path) for title, path in weights.items()}
     lead.save(fit, folder / "model", replace(saved, seen=fold.seen, checksums=checksums))
     if tested.empty:  # the final fit, whose cases show what a usual one is like

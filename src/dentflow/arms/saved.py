@@ -1,11 +1,13 @@
 """`model.json`, which ties a saved model's files together. Each fold has one too."""
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from dentflow.common.errors import InputError, check_format, refuse
 from dentflow.common.files import content_hash, read_json, write_json
+from dentflow.common.paths import slug
 
 FORMAT_VERSION = 2
 MODEL_FILE = "model.json"
@@ -13,6 +15,11 @@ WEIGHTS_FILE = "weights.safetensors"
 CLASSIFIER_FILE = "classifier.safetensors"
 NOVELTY_FILE = "novelty.safetensors"
 _ARMS_OF_FORMAT_1 = {"benchmark": "network", "fusion": "tuned", "signature": "selected"}
+
+
+def weights_files(titles: Collection[str]) -> dict[str, str]:
+    """What a study's `model` folder calls each of its networks' weights."""
+    return {t: f"{slug(t)}.safetensors" if len(titles) > 1 else WEIGHTS_FILE for t in titles}
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,7 @@ class SavedModel:
     cohort_classes: list[str] = field(default_factory=list)  # before any were set against one
     calibration: dict[str, Any] = field(default_factory=dict)
     networks: dict[str, str] = field(default_factory=dict)  # weights, relative to this file
+    layers: dict[str, list[str]] = field(default_factory=dict)  # that are pooled, by network
     tta: bool = False
     tta_views: list[str] = field(default_factory=list)
     blend: list[float] = field(default_factory=list)

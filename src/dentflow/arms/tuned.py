@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dentflow.arms.classifier import ClassifierArm, ClassifierFit
-from dentflow.arms.features import EMBEDDING_COLUMN, Features
+from dentflow.arms.features import CHECKED, EMBEDDING_COLUMN, Features
 from dentflow.arms.saved import SavedModel
 from dentflow.classifiers.classifier import Classifier, best_candidate
 from dentflow.classifiers.learners import Cases, fit_candidates
@@ -27,11 +27,11 @@ class TunedClassifier(ClassifierArm):
     pca_variance: float = 0.95
     tta: bool = False
     zero_fill: bool = False
-    mask_check: bool = True
+    masks: str = CHECKED
 
     @property
     def variant(self) -> str:
-        extras = {"tta": self.tta, "unchecked": not self.mask_check}
+        extras = {"tta": self.tta, self.masks: self.masks != CHECKED}
         return "+".join([self.reduction, self.learner, *(name for name in extras if extras[name])])
 
     @classmethod
@@ -41,7 +41,7 @@ class TunedClassifier(ClassifierArm):
     def fit(self, features: Features, fold: Fold) -> ClassifierFit:
         preparation, candidates = self._candidates(features, fold)
         validation = preparation(
-            features.table(self.tta, self.zero_fill, self.mask_check).loc[fold.validation.index]
+            features.table(self.tta, self.zero_fill, self.masks).loc[fold.validation.index]
         )
         logits = [model.logits(validation) for _, model in candidates]
         best = best_candidate(logits, fold.validation["label"].to_numpy())
@@ -51,7 +51,7 @@ class TunedClassifier(ClassifierArm):
 
     def inputs(self, fit: ClassifierFit, features: Features, cases: pd.Index) -> pd.DataFrame:
         # Where no new case has a usable mask, the radiomic columns are absent.
-        return features.table(self.tta, self.zero_fill, self.mask_check).reindex(
+        return features.table(self.tta, self.zero_fill, self.masks).reindex(
             cases, columns=list(fit.needed_columns), fill_value=0.0 if self.zero_fill else np.nan
         )
 
@@ -67,7 +67,7 @@ class TunedClassifier(ClassifierArm):
         self, features: Features, fold: Fold
     ) -> tuple[Preparation, list[tuple[Any, Model]]]:
         """Fitted to the plain views, so that the variants with and without TTA share them."""
-        columns = self.embeddings, self.other_columns, self.mask_check
+        columns = self.embeddings, self.other_columns, self.masks
         labels = fold.train["label"].to_numpy()
         train = features.once(("train", columns), lambda: self._training_table(features, fold))
         whole = features.once(("whole", columns), lambda: Preparation.fit(train))
@@ -85,7 +85,7 @@ class TunedClassifier(ClassifierArm):
         )
 
     def _training_table(self, features: Features, fold: Fold) -> pd.DataFrame:
-        table = features.table(False, self.zero_fill, self.mask_check)
+        table = features.table(False, self.zero_fill, self.masks)
         is_embedding = table.columns.str.contains(EMBEDDING_COLUMN)
         wanted = np.where(is_embedding, self.embeddings, self.other_columns)
         return table.loc[fold.train.index, wanted]

@@ -28,18 +28,12 @@ class Classifier:
 
     def explain(self, table: pd.DataFrame, classes: list[str], targets: np.ndarray) -> pd.DataFrame:
         """SHAP values toward each case's target class, one row for each case and feature."""
-        prepared, names = self.preparation(table), self.preparation.names
-        values, base = self.model.explain(prepared)
-        columns = {
-            "sample_id": table.index.repeat(len(names)),
-            "class": np.array(classes)[targets].repeat(len(names)),
-            "feature": names * len(table),
-            "value": self.preparation.in_own_units(prepared).ravel(),
-            "shap": values[np.arange(len(table)), :, targets].ravel().astype(float),
-            "base": base[targets].repeat(len(names)).astype(float),
-            "unit": self.model.unit,
-        }
-        return pd.DataFrame(columns)
+        values, base = self.model.explain(self.preparation(table))
+        toward = values[np.arange(len(table)), :, targets]
+        pushes = pd.DataFrame(toward, table.index, self.preparation.names)
+        own_values = self.preparation.in_own_units(table)
+        named = np.array(classes)[targets]
+        return shap_rows(pushes, own_values, named, base[targets], self.model.unit)
 
     def save(self, path: Path) -> None:
         save_parts(path, preparation=self.preparation, model=self.model)
@@ -47,6 +41,23 @@ class Classifier:
     @classmethod
     def load(cls, path: Path) -> "Classifier":
         return cls(**load_parts(path, [Preparation, *MODEL_TYPES]))
+
+
+def shap_rows(
+    pushes: pd.DataFrame, values: np.ndarray, classes: np.ndarray, base: np.ndarray, unit: str
+) -> pd.DataFrame:
+    """`pushes` and `values` are by case and feature; `classes` and `base` by case."""
+    count = pushes.shape[1]
+    columns = {
+        "sample_id": pushes.index.repeat(count),
+        "class": classes.repeat(count),
+        "feature": list(pushes.columns) * len(pushes),
+        "value": values.ravel(),
+        "shap": pushes.to_numpy(float).ravel(),
+        "base": base.repeat(count).astype(float),
+        "unit": unit,
+    }
+    return pd.DataFrame(columns)
 
 
 def best_candidate(logits: Sequence[np.ndarray], labels: np.ndarray) -> int:

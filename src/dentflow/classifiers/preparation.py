@@ -61,8 +61,8 @@ class Preparation:
     def __call__(self, table: pd.DataFrame) -> np.ndarray:
         return self._expanded(self._coded(table))
 
-    def in_own_units(self, prepared: np.ndarray) -> np.ndarray:
-        values = prepared.copy()
+    def in_own_units(self, table: pd.DataFrame) -> np.ndarray:
+        values = self._expanded(self._coded(table))
         if self.components is None:
             values[:, : len(self.numeric)] *= self.spread
             values[:, : len(self.numeric)] += self.centre

@@ -31,6 +31,11 @@ class Backbone:
     def build(self) -> nn.Module:
         return timm.create_model(self.architecture, num_classes=0, **self.arguments).eval()
 
+    def normalise(self, images: torch.Tensor) -> torch.Tensor:
+        """Grey images (n, h, w) in 0..1, as the model's own input."""
+        mean, std = (images.new_tensor(each).view(1, -1, 1, 1) for each in (self.mean, self.std))
+        return ((images.unsqueeze(1) - mean) / std).contiguous(memory_format=torch.channels_last)
+
 
 def save_weights(path: Path, backbone: Backbone, weights: Weights, **details: Any) -> None:
     # One metadata entry: safetensors writes several in random order.

@@ -15,16 +15,16 @@ def cut_model(model: Any, unfreeze: str, example: torch.Tensor) -> tuple[nn.Modu
     """Return (trunk, tail), which compose to the model's features. The tail shares its weights."""
     if unfreeze == "all":
         return nn.Identity(), _Features(model)
-    first = _last_block(model) if unfreeze == "last_block" else unfreeze
+    first = last_block(model) if unfreeze == "last_block" else unfreeze
     if first not in dict(model.named_modules()):
         raise InputError(
             f"unfreeze: {unfreeze!r} is not `last_block`, `all` or a module of this model, "
-            f"such as {_last_block(model)!r}"
+            f"such as {last_block(model)!r}"
         )
     called: list[nn.Module] = []
     hooks = [
-        module.register_forward_pre_hook(lambda module, _: called.append(module))
-        for module in _modules_from(model, first)
+        model.get_submodule(name).register_forward_pre_hook(lambda module, _: called.append(module))
+        for name in names_from(model, first)
     ]
     with torch.no_grad(), watched_pairs(model) as pairs:
         expected = model.forward_features(example)
@@ -52,7 +52,7 @@ class _Features(nn.Module):
         return self.model.forward_features(images)
 
 
-def _last_block(model: Any) -> str:
+def last_block(model: Any) -> str:
     """timm's last feature stage or, if that is only a norm, the layers just before it."""
     if not getattr(model, "feature_info", None):
         raise InputError("timm lists no stages for this model; set `unfreeze: all` for it")
@@ -65,14 +65,14 @@ def _last_block(model: Any) -> str:
     return parent
 
 
-def _modules_from(model: nn.Module, first: str) -> list[nn.Module]:
+def names_from(model: nn.Module, first: str) -> list[str]:
     """The named module, and those after it at each level above."""
-    modules, path = [model.get_submodule(first)], first
+    names, path = [first], first
     while path:
-        path, _, child = path.rpartition(".")
-        siblings = dict(model.get_submodule(path).named_children())
-        modules += list(siblings.values())[list(siblings).index(child) + 1 :]
-    return modules
+        path, dot, child = path.rpartition(".")
+        siblings = list(dict(model.get_submodule(path).named_children()))
+        names += [path + dot + name for name in siblings[siblings.index(child) + 1 :]]
+    return names
 
 
 @torch.no_grad()

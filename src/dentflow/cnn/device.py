@@ -30,3 +30,7 @@ def has_bfloat16(device: torch.device) -> bool:
 def mixed_precision(device: torch.device, bfloat16: bool) -> torch.autocast:
     """Always float16 on CUDA; on a CPU, bfloat16 if asked for."""
     return torch.autocast(device.type, enabled=device.type == "cuda" or bfloat16)
+
+
+def precision_name(device: torch.device, bfloat16: bool) -> str:
+    return "float16" if device.type == "cuda" else "bfloat16" if bfloat16 else "float32"

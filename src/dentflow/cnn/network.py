@@ -8,7 +8,7 @@ from torch import nn
 
 from dentflow.cnn.backbone import Backbone, Weights, load_weights, save_weights
 from dentflow.cnn.cut import cut_model
-from dentflow.cnn.device import has_bfloat16, mixed_precision
+from dentflow.cnn.device import has_bfloat16, mixed_precision, precision_name
 from dentflow.cnn.head import Head
 from dentflow.common.errors import InputError
 
@@ -34,13 +34,11 @@ class Network:
         self.model.to(device).to(memory_format=torch.channels_last)
         self.classes: list[str] = []
         self.head = Head(1, 1)
-        self._mean = torch.tensor(backbone.mean, device=device).view(1, -1, 1, 1)
-        self._std = torch.tensor(backbone.std, device=device).view(1, -1, 1, 1)
 
         side = backbone.image_size
         example = torch.linspace(0, 1, side * side, device=device).view(1, side, side)
         try:
-            self.trunk, self.tail = cut_model(self.model, unfreeze, self.normalise(example))
+            self.trunk, self.tail = cut_model(self.model, unfreeze, backbone.normalise(example))
             activations = self.activations(example)
         except RuntimeError as error:
             raise InputError(f"{backbone.source} cannot run at {side} px: {error}") from error
@@ -79,23 +77,16 @@ class Network:
 
     @property
     def training_precision(self) -> str:
-        return (
-            "float16" if self.device.type == "cuda" else "bfloat16" if self.bfloat16 else "float32"
-        )
+        return precision_name(self.device, self.bfloat16)
 
     def learners(self) -> nn.Module:
         return nn.ModuleList([self.tail, self.head])
-
-    def normalise(self, images: torch.Tensor) -> torch.Tensor:
-        """Grey images (n, h, w) in 0..1, as the model's own input."""
-        channels = (images.unsqueeze(1) - self._mean) / self._std
-        return channels.contiguous(memory_format=torch.channels_last)
 
     @torch.no_grad()
     def activations(self, images: torch.Tensor, training: bool = False) -> torch.Tensor:
         """The trunk's output, channels last and in fp16: exactly what the bank stores."""
         with mixed_precision(self.device, self.bfloat16 and training):
-            output = self.trunk(self.normalise(images))
+            output = self.trunk(self.backbone.normalise(images))
         return output.movedim(1, -1).half().clamp(-_HALF_MAX, _HALF_MAX).contiguous()
 
     def feature_map(self, activations: torch.Tensor, training: bool = False) -> torch.Tensor:

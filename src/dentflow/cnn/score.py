@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 
 from dentflow.cnn.described import Described
@@ -20,14 +21,24 @@ def describe_images(source: Stream, keys: Sequence[str], tta: Stream | None = No
 @torch.no_grad()
 def _describe(source: Stream, keys: Sequence[str], tta: Stream | None) -> Described:
     network = source.network
-    feature_map = network.feature_map(source.activations(keys, [PLAIN_VIEW] * len(keys)))
+    activations = source.activations(keys, [PLAIN_VIEW] * len(keys))
+    feature_map = network.feature_map(activations)
     views = [network.pool(feature_map)]
     if tta is not None:
         views += [
             network.embed(tta.activations(keys, [v] * len(keys))) for v in range(tta.view_count)
         ]
-    targets = torch.arange(len(network.classes), device=network.device)
-    maps = torch.stack([grad_cam(network, feature_map, t.expand(len(keys))) for t in targets], 1)
+    maps = grad_cam(network, activations, feature_map)
     plain, averaged = views[0], torch.stack(views).mean(dim=0)
     parts = network.head(plain), plain, maps, network.head(averaged), averaged
     return Described(*(part.cpu().numpy() for part in parts))
+
+
+@torch.no_grad()
+def last_layer(source: Stream, keys: Sequence[str]) -> np.ndarray:
+    """The pooled embedding of each plain image."""
+    parts = [
+        source.network.embed(source.activations(some, [PLAIN_VIEW] * len(some)))
+        for some in batches(keys, _BATCH_SIZE)
+    ]
+    return torch.cat(parts).cpu().numpy()

@@ -89,6 +89,26 @@ class Training:
 
 
 @dataclass(frozen=True)
+class FineTuning:
+    """The fixed schedule of `auto`'s network."""
+
+    rate: float = 3e-4
+    head_rate: float = 3e-3
+    weight_decay: float = 0.05
+    batch_size: int = 16
+    dropout: float = 0.2
+    fewest_epochs: int = 3
+    most_epochs: int = 6
+    views: int = 2500  # the images to see in all, within those limits
+    # On a CPU, the gradients of depthwise filters would cost two fifths of each step.
+    fixed: Sequence[str] = ("conv_dw",)
+    augmentation: Augmentation = Augmentation(brightness=0.15, contrast=0.15)
+
+    def epochs(self, images: int) -> int:
+        return min(max(round(self.views / images), self.fewest_epochs), self.most_epochs)
+
+
+@dataclass(frozen=True)
 class Pretrained:
     """Which weights to start from. `mean` and `std` replace the published ones."""
 

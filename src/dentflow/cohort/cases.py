@@ -17,6 +17,7 @@ from dentflow.common.files import atomic, content_hash, file_stamp
 from dentflow.images.formats import parts_of
 from dentflow.images.masks import WHOLE_MASK, read_regions
 from dentflow.images.outline import outline_picture
+from dentflow.images.regions import bounding_box
 from dentflow.images.store import content_key
 from dentflow.images.volume import as_3d, read_scan
 
@@ -79,6 +80,7 @@ def inspect_cases(
             "height": pixels.shape[-2],
             "width": pixels.shape[-1],
             "brightness": float(pixels.mean()),
+            "box": bounding_box(list(insides.values())) if pixels.ndim == 2 else [],
         }
 
     def stamp(files: str) -> str:

@@ -67,6 +67,7 @@ def read_listing(
 
     clinical = _named_columns(table, [*layout.clinical, *layout.categorical], path)
     ignored = _named_columns(table, layout.ignore, path)
+    rows = rows.drop(columns=[role for role in optional if columns.get(role) in ignored.values()])
     text = pd.DataFrame({name: table[column] for name, column in clinical.items()}, table.index)
     rows = rows.join(clinical_values(text, layout, findings).add_prefix(CLINICAL_PREFIX))
     others = table.drop(columns=[*columns.values(), *clinical.values(), *ignored.values()])

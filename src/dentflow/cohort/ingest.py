@@ -17,7 +17,7 @@ from dentflow.cohort.leaks import check_leaks
 from dentflow.cohort.manifest import mask_problems, read_manifest
 from dentflow.cohort.unused import check_unused
 from dentflow.common.errors import refuse
-from dentflow.common.layout import CLINICAL_PREFIX
+from dentflow.common.layout import CLINICAL_PREFIX, Uses
 from dentflow.common.paths import OVERLAYS_FOLDER, PIXELS_FOLDER, THUMBNAIL
 from dentflow.config.cohorts import Cohort
 from dentflow.images.formats import is_volume
@@ -25,6 +25,7 @@ from dentflow.images.store import PixelStore
 from dentflow.radiomics.recipe import Recipe, make_recipe, with_common_spacing
 
 _LEADING_COLUMNS = ["sample_id", "image", "patient_id", "group", "label", "center"]
+_NOTHING = Uses()
 
 
 @dataclass(frozen=True)
@@ -48,14 +49,10 @@ def ingest_cohort(
     cohort: Cohort,
     source: Path,
     folder: Path,
-    sizes: Sequence[int | str] = (),
-    measured: bool = False,
+    uses: Uses = _NOTHING,
     threads: int = 1,
 ) -> Ingested:
-    """`sizes` are the pixel stores that studies need; `measured` says that one needs radiomics.
-
-    Refuses all faults at once.
-    """
+    """Refuses all faults at once."""
     columns = []
     if cohort.is_table:
         listing, values = read_feature_table(source, cohort.layout)
@@ -63,10 +60,10 @@ def ingest_cohort(
         listing.rows["image"] = ""
     else:
         listing = read_manifest(source, cohort.layout)
-        unused = check_unused(listing, bool(sizes), measured)
+        unused = check_unused(listing, uses)
         listing.problems[:0] = unused.problems  # they explain the repeated rows that follow
         listing.notes += unused.notes
-        _open_files(listing, cohort, folder, sizes, measured, threads)
+        _open_files(listing, cohort, folder, uses.pixel_sizes, uses.masks, threads)
     listing.add(check_labels(listing.rows["label"]))
     clinical = listing.rows.filter(regex=f"^{CLINICAL_PREFIX}")
     clinical = clinical.rename(columns=lambda name: name.removeprefix(CLINICAL_PREFIX))

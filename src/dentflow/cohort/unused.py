@@ -8,7 +8,7 @@ from dentflow.cohort.columns import Listing
 from dentflow.cohort.findings import Findings, in_rows
 from dentflow.cohort.manifest import mask_columns
 from dentflow.common.errors import quoted
-from dentflow.common.layout import CLINICAL_PREFIX
+from dentflow.common.layout import CLINICAL_PREFIX, Uses
 from dentflow.common.tables import column_key
 
 _BOX_PREFIX = r"(b?box|roi|bounding_?box|crop|rect)_?"
@@ -21,8 +21,7 @@ _SIDE = r"w|h|width|height"
 _NAMES_SHOWN = 30
 
 
-def check_unused(listing: Listing, networks: bool, measured: bool) -> Findings:
-    """`networks` says that a study trains on the images, and `measured` that one uses masks."""
+def check_unused(listing: Listing, uses: Uses) -> Findings:
     findings, rows = Findings(), listing.rows
     others = listing.others.loc[:, (listing.others != "").any().to_numpy(bool)]
     boxes = _box_columns(list(others.columns))
@@ -31,28 +30,32 @@ def check_unused(listing: Listing, networks: bool, measured: bool) -> Findings:
         findings.notes.append(
             f"The box columns {quoted(boxes)} are not used: no image is cropped to its box."
         )
-        if (several := _differ_within_image(rows, others[boxes])).any() and not measured:
+        if (several := _differ_within_image(rows, others[boxes])).any() and not uses.masks:
             findings.problems.append(
                 f"{in_rows(several)} list one image with several boxes, but the box columns "
                 f"{quoted(boxes)} are not used; save each box as an image of its own"
             )
-    if masks and (networks or not measured):
-        users = "only the signature study uses them" if measured else "no study here uses them"
+    if masks and not uses.masks:
         findings.notes.append(
-            f"The column {quoted(masks)} names masks, but {users}. Networks see whole images, "
-            "and a fusion study draws its own masks from Grad-CAM."
+            f"The column {quoted(masks)} names masks, but no study here uses them."
         )
-        if networks and (several := _differ_within_image(rows, rows[["label"]])).any():
-            findings.problems.append(
-                f"{in_rows(several)} give one image several labels, but a network does not use "
-                f"the column {quoted(masks)} to tell them apart; save each lesion as an image of "
-                "its own"
-            )
-    clinical = [c.removeprefix(CLINICAL_PREFIX) for c in rows if c.startswith(CLINICAL_PREFIX)]
-    if clinical and not measured:
+    elif masks and uses.whole_images_only:
         findings.notes.append(
-            f"The clinical columns {quoted(clinical)} enter no model: only a signature study "
-            "uses them."
+            f"The column {quoted(masks)} names masks, but the networks of a benchmark or a fusion "
+            "study see whole images."
+        )
+    several = _differ_within_image(rows, rows[["label"]]) if masks else None
+    if uses.whole_images_only and several is not None and several.any():
+        findings.problems.append(
+            f"{in_rows(several)} give one image several labels, but a network does not use "
+            f"the column {quoted(masks)} to tell them apart; save each lesion as an image of "
+            "its own"
+        )
+    clinical = [c.removeprefix(CLINICAL_PREFIX) for c in rows if c.startswith(CLINICAL_PREFIX)]
+    if clinical and not uses.clinical:
+        findings.notes.append(
+            f"The clinical columns {quoted(clinical)} enter no model: only an `auto` or a "
+            "signature study uses them."
         )
     if rest := [column for column in others.columns if column not in boxes]:
         findings.notes.append(f"These columns are not used: {quoted(rest, _NAMES_SHOWN)}.")

@@ -51,7 +51,7 @@ def _describe_study(planned: StudyPlan) -> list[str]:
     steps = planned.plan.ancestry([step.record for _, step in planned.fits.fits.values()])
     rules = Counter(step.job.rule for step in steps)
     jobs = {
-        "networks to train": rules["train"],
+        "networks to train": rules["train"] + rules["fine_tune"],
         "selections": rules["select"],
         "scoring jobs": len(planned.fits.fits),
     }

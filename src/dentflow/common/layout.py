@@ -19,3 +19,13 @@ class Layout:
     numeric: Sequence[str] = ()  # clinical columns that a saved model knows as numbers
     # The values of each categorical column that a saved model knows.
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Uses:
+    """What the studies of a cohort take from its manifest."""
+
+    pixel_sizes: Sequence[int | str] = ()  # of the copies of each radiograph that networks read
+    masks: bool = False
+    clinical: bool = False
+    whole_images_only: bool = False  # one of them cannot tell two regions of an image apart

@@ -7,6 +7,7 @@ from dentflow.common.paths import slug
 
 Method = tuple[str, str, str]  # model, arm and variant
 Comparison = tuple[str, Method, Method]  # with the family that Holm's correction covers
+PLAIN: Method = ("plain", "plain", "plain")  # the baseline of every study
 
 
 @dataclass(frozen=True)

@@ -67,11 +67,11 @@ class Cohort(Section):
     each_row_is_a_patient: bool = False
     """Allow a table with no patient column. Only true if no patient has two rows."""
     clinical: list[str] = []
-    """Columns for a signature study's clinical arm and its Table 1."""
+    """Columns for Table 1, and for the models of an `auto` or a signature study."""
     categorical: list[str] = []
     """Clinical columns whose numbers are codes."""
     ignore: list[str] = []
-    """Columns of a feature table that are no features."""
+    """Columns that no study may use, such as `mask`, or a feature table's that are no features."""
     regions: dict[Name, Parts] = {}
     """Each region's label values or segment names, as in `{maxilla: 1, both: [1, 2]}`."""
     radiomics: Radiomics = Radiomics()

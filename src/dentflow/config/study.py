@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from dentflow.config.base import Name, Section, merged
+from dentflow.config.cohorts import Cohort
 
 Protocol = Literal["internal", "cross_center", "holdout"]
 PROTOCOLS: tuple[Protocol, ...] = ("internal", "cross_center", "holdout")
@@ -41,7 +42,7 @@ class StudySettings(Section):
     def _complete(cls, raw: Any) -> Any:
         return cls.completed(raw) if isinstance(raw, dict) else raw
 
-    def split_settings(self, seed: int) -> dict[str, Any]:
+    def split_settings(self, seed: int, cohort: Cohort) -> dict[str, Any]:
         settings = self.model_dump(include={"protocols", "folds", "holdout_fraction"})
         return settings | {
             "validation_fraction": 0,

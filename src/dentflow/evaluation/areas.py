@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from dentflow.evaluation.confusion import defined_mean, ratio
+from dentflow.targets.calibration import POSITIVE
 
 _TINY = np.finfo(float).eps
 
@@ -14,7 +15,12 @@ def auc(labels: np.ndarray, probabilities: np.ndarray) -> float:
     by_class = [
         areas(scores, labels == index, once)[0][0] for index, scores in enumerate(probabilities.T)
     ]
-    return float(defined_mean(np.array(by_class)))
+    return float(overall_auc(np.array(by_class)))
+
+
+def overall_auc(by_class: np.ndarray) -> np.ndarray:
+    """Two classes have one AUC. It is the positive's, since rounding can tie values of 1 - p."""
+    return by_class[..., POSITIVE] if by_class.shape[-1] == 2 else defined_mean(by_class)
 
 
 def areas(

@@ -39,7 +39,8 @@ def compare(
     predictions: pd.DataFrame,
 ) -> pd.DataFrame:
     """One protocol's comparisons, with Holm's correction within each family."""
-    first_seed = predictions[predictions["seed"] == predictions["seed"].iloc[0]]
+    seeds = predictions["seed"]
+    first_seed = predictions[seeds == predictions.groupby(METHOD)["seed"].transform("first")]
     right = (
         (first_seed["label"] == first_seed["predicted"])
         .groupby([first_seed[c] for c in [*METHOD, "sample_id"]])

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from dentflow.evaluation.areas import areas
+from dentflow.evaluation.areas import areas, overall_auc
 from dentflow.evaluation.confusion import (
     confusion,
     defined_mean,
@@ -136,8 +136,7 @@ def _each_class(compute: Callable[..., np.ndarray]) -> Callable[[Tally], np.ndar
 
 
 def _overall_auc(tally: Tally) -> np.ndarray:
-    """Two classes have one AUC. It is the positive's, since rounding can tie values of 1 - p."""
-    return tally.auc[:, POSITIVE] if tally.auc.shape[1] == 2 else defined_mean(tally.auc)
+    return overall_auc(tally.auc)
 
 
 def _of_positive(name: str, title: str | None = None) -> Metric:

@@ -4,20 +4,42 @@ from collections.abc import Callable
 
 import pandas as pd
 
+from dentflow.common.methods import PLAIN
 from dentflow.evaluation.predictions import METHOD
 
 Namer = Callable[[str, str, str], str]  # a method's model, arm and variant, in words
-ARM_NAMES = {"cnn": "CNN alone", "blend": "CNN blended with radiomics"}
+PART_NAMES = {
+    "frozen": "frozen features",
+    "network": "fine-tuned network",
+    "region": "frozen features of the drawn region",
+    "radiomics": "radiomic features",
+    "clinical": "clinical columns",
+}
+ARM_NAMES = {
+    "cnn": "CNN alone",
+    "blend": "CNN blended with radiomics",
+    "image": "whole images alone",
+    "without_radiomics": "without radiomics",
+    **{part: f"{PART_NAMES[part]} alone" for part in ("frozen", "network", "region")},
+}
 
 
 def method_name(model: str, arm: str, variant: str) -> str:
-    details = ", ".join(filter(None, [ARM_NAMES.get(arm, arm), variant]))
+    details = ", ".join(filter(None, ["" if arm == model else ARM_NAMES.get(arm, arm), variant]))
     return f"{model} ({details})" if details else model
+
+
+def is_plain(rows: pd.DataFrame) -> pd.Series:
+    return (rows[METHOD] == PLAIN).all(axis=1)
 
 
 def namer_for(methods: pd.DataFrame) -> Namer:
     """It gives the arm and the variant only where these methods have several."""
-    _, tells_arm, tells_variant = (methods[part].nunique() > 1 for part in METHOD)
-    return lambda model, arm, variant: method_name(
-        model, arm if tells_arm else "", variant if tells_variant else ""
-    )
+    _, tells_arm, tells_variant = (methods.loc[~is_plain(methods), p].nunique() > 1 for p in METHOD)
+
+    def name(model: str, arm: str, variant: str) -> str:
+        if (model, arm, variant) == PLAIN:
+            return "the plain baseline"
+        return method_name(model, arm if tells_arm else "", variant if tells_variant else "")
+
+    return name

@@ -43,8 +43,9 @@ class Scorer:
 
     def pooled(self, rows: pd.DataFrame, bootstrap: PatientBootstrap | None = None) -> Scores:
         """The scores over all of a protocol's folds. Those from one `bootstrap` are paired."""
-        scores = self.fixed(level_flat_folds(rows, self.target), bootstrap)
-        if (flat := in_flat_fold(rows, self.target)).any():
+        flat = in_flat_fold(rows, self.target)
+        scores = self.fixed(level_flat_folds(rows, self.target) if flat.any() else rows, bootstrap)
+        if flat.any():
             scores[AUC] = self._with_unranked(scores[AUC], rows, flat.mean())
         if not is_cross_validated(rows):
             return scores

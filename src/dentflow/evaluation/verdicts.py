@@ -19,7 +19,8 @@ from dentflow.evaluation.scorer import AUC, Scorer
 
 Verdict = dict[str, Any]
 YES, NO, UNCLEAR = "yes", "no", "unclear"
-_QUESTIONS = {"gain": "radiomics_adds"}  # any other family asks `beats_<family>`
+# These families ask `radiomics_adds`, and any other `beats_<family>`.
+_ADDED = {"gain": "radiomics", "drawn_gain": "radiomics of the drawn masks"}
 _WHERE = {
     "internal": "In cross-validation",
     "cross_center": "Across centres",
@@ -123,11 +124,11 @@ class Judge:
         for (family, first, second), difference, p in paired_differences(pairs, scores, primary):
             answer = self._answer(p, difference.estimate > 0)
             one, other = self.name(*first), self.name(*second)
-            if family == "gain":
+            if added := _ADDED.get(family):
                 claims = {
-                    YES: f"radiomics added to {other}",
-                    NO: f"radiomics did not add to {other}, which did better without them",
-                    UNCLEAR: f"it is unclear whether radiomics add to {other}",
+                    YES: f"{added} added to {other}",
+                    NO: f"{added} did not add to {other}, which did better without them",
+                    UNCLEAR: f"it is unclear whether {added} add to {other}",
                 }
                 sides = "{} with them and {} without"
             else:
@@ -144,7 +145,7 @@ class Judge:
             sentence = f"{_where(protocol)}, {claims[answer]}. " + self._difference_in_words(
                 evidence, difference, answer, ("loss", "gain")
             )
-            question = _QUESTIONS.get(family, f"beats_{family}")
+            question = "radiomics_adds" if added else f"beats_{family}"
             methods = dict(zip([*METHOD, *OTHER_METHOD], [*first, *second], strict=True))
             verdict = self._verdict(question, protocol, answer, p, sentence, difference)
             yield verdict | methods | {"family": family}

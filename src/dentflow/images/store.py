@@ -3,7 +3,7 @@
 import hashlib
 import io
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,6 +48,11 @@ def prepare(pixels: np.ndarray, size: int) -> np.ndarray:
 def network_input(prepared: Sequence[np.ndarray]) -> np.ndarray:
     """Prepared images as float32 in 0..1, with shape (images, size, size)."""
     return np.stack(prepared).astype(np.float32) / _WHITE
+
+
+def at_size(images: Sequence[np.ndarray]) -> Callable[[int], np.ndarray]:
+    """Decoded images, as a store of any size would give them."""
+    return lambda size: network_input([prepare(pixels, size) for pixels in images])
 
 
 def thumbnail(pixels: np.ndarray) -> np.ndarray:

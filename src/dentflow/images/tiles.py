@@ -15,7 +15,7 @@ def overlay(image: np.ndarray, heat: np.ndarray, width: int, height: int) -> np.
     size = [max(1, round(_TILE * side / max(width, height))) for side in (width, height)]
     grey, heat = (
         np.asarray(Image.fromarray(part.astype(np.float32)).resize(size)).clip(0, 1)[..., None]
-        for part in (image, heat if heat.size else np.zeros((1, 1)))
+        for part in (image, heat)
     )
     tint = 0.5 * heat
     return np.rint(

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from dentflow.common.layout import Uses
 from dentflow.config.cohorts import Cohort, Phantoms
 from dentflow.jobs.job import Cost, File, Growth, Job
 from dentflow.splits.protocols import SplitSettings
@@ -29,8 +30,7 @@ class Ingest(Job):
     source: File
     cohort: Cohort
     caches: Path
-    pixel_sizes: list[int | str]
-    measured: bool
+    uses: Uses
     file_stamps: str  # changes when any of the user's files does, even to an older mtime
 
 

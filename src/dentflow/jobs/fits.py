@@ -1,6 +1,7 @@
 """The jobs that fit arms in a fold and predict its test cases. Sizes are in thousands of cases."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from dentflow.arms.arm import Arm
@@ -21,7 +22,7 @@ class FitArms(Job):
     target: Target
     cases: FoldCases
     arms: list[Arm]
-    saved: SavedModel  # as far as it is known before fitting
+    saved: SavedModel | None  # as far as it is known before fitting
     weights: dict[str, File] = field(default_factory=dict)  # by the network's title
     explain: bool = False
 
@@ -41,9 +42,22 @@ class Columns:
     """A cohort's shared tables. In a key, `recipe` and the cases' own content stand for them."""
 
     samples: File
-    features: File
+    features: File | None
     perturbed: File | None
     recipe: str
+
+
+@dataclass(frozen=True)
+class SharedVectors:
+    """A cohort's pooled features. In a key, `recipe` and the cases' own content stand for them."""
+
+    parts: list[File]
+    recipe: str
+    of_fold: File | None = None  # those of its own network
+
+    @property
+    def files(self) -> list[File]:
+        return [*self.parts, *filter(None, [self.of_fold])]
 
 
 @dataclass(frozen=True)
@@ -63,6 +77,31 @@ class Classify(FitArms):
     columns: Columns | None = None
     selection: File | None = None
     networks: dict[str, NetworkFeatures] = field(default_factory=dict)
+    vectors: SharedVectors | None = None
+    network_head: File | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassifyAuto(Classify):
+    """Fit a model for each source on a fold's training cases, weigh them, and predict."""
+
+    rule = "classify_auto"
+    cost = Cost(Growth(3000, 1000), Growth(15, 3), Growth(1, 5))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explain(Job):
+    """Split a fold's scores of some of its test cases over the positions in their images."""
+
+    rule = "explain"
+    cost = Cost(Growth(5000), usual_seconds=Growth(12))
+
+    model: File
+    predictions: File
+    weights: dict[str, File]
+    test: File
+    pixels: Path = field(compare=False)
+    most: int
 
 
 @dataclass(frozen=True, kw_only=True)

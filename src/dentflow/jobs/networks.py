@@ -1,9 +1,9 @@
-"""The jobs that run a network. Their size is in thousands of images at 224 px."""
+"""The jobs that run a network. Sizes are in thousands of images, for a bank's at 224 px."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dentflow.cnn.settings import Augmentation, Pretrained, Training
+from dentflow.cnn.settings import Augmentation, FineTuning, Pretrained, Training
 from dentflow.common.files import read_json
 from dentflow.common.methods import Run
 from dentflow.jobs.job import Cost, File, Growth, Job
@@ -79,3 +79,31 @@ class Embed(Job):
     activations: Activations
     test_time_views: Activations | None
     cases: FoldCases
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pool(Job):
+    """Pool backbones' feature maps of each image, and of any drawn region. It sees no label."""
+
+    rule = "pool"
+    cost = Cost(Growth(5000), Growth(10, 10), Growth(1, 120))
+
+    weights: dict[str, File]
+    layers: dict[str, list[str]]
+    images: File
+    pixels: Path = field(compare=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FineTune(Job):
+    """Fine-tune the front of a pretrained network on a fold's training cases."""
+
+    rule = "fine_tune"
+    cost = Cost(Growth(6000), Growth(15, 15), Growth(20, 100))
+
+    run: Run
+    pretrained: File
+    last_layer: str
+    pixels: Path = field(compare=False)
+    train: File
+    settings: FineTuning

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dentflow.arms.fitting import COORDINATES_FILE
-from dentflow.arms.saved import NOVELTY_FILE, WEIGHTS_FILE, SavedModel
+from dentflow.arms.saved import NOVELTY_FILE, SavedModel, weights_files
 from dentflow.common.files import content_hash
 from dentflow.common.published import files_in
 from dentflow.model.novelty import Novelty
@@ -26,7 +26,7 @@ def package_model(
     """`final` is the final fit's folder. Its `cases` are those for training, then validation."""
     saved = SavedModel.load(final / "model")
     shutil.copytree(final / "model", folder)
-    networks = dict.fromkeys(weights, WEIGHTS_FILE)  # the headline is one backbone
+    networks = weights_files(weights)
     for title, path in weights.items():
         shutil.copyfile(path, folder / networks[title])
     coordinates = np.load(final / COORDINATES_FILE)

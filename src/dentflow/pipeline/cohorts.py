@@ -28,7 +28,7 @@ def publish_cohort(cohort: CohortPlan) -> None:
 
 
 def _plan_cohort(plan: Plan, config: Config, name: str) -> CohortPlan:
-    cohort, sources = config.cohorts[name], config.sources_of(name)
+    cohort = config.cohorts[name]
     if cohort.phantoms:
         job = MakePhantoms(
             title=name, size=cohort.phantoms.patients / 1000, phantoms=cohort.phantoms
@@ -46,8 +46,7 @@ def _plan_cohort(plan: Plan, config: Config, name: str) -> CohortPlan:
         source=source,
         cohort=cohort,
         caches=COHORTS / name,
-        pixel_sizes=sorted({size for each in sources for size in each.pixel_sizes}, key=str),
-        measured=any(each.needs_masks for each in sources),
+        uses=config.uses_of(name),
         file_stamps=digest(list(map(file_stamp, files))),
     )
     return CohortPlan(plan, name, cohort, plan.add(ingest))

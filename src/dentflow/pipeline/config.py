@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Self
 from pydantic import Field, model_validator
 
 from dentflow.common.errors import quoted
+from dentflow.common.layout import Uses
 from dentflow.common.paths import RESERVED_NAMES
 from dentflow.config.base import Name, Section, Seed, UserPath
 from dentflow.config.cohorts import Cohort
-from dentflow.sources.source import Source
 from dentflow.studies.kinds import study_kinds
 from dentflow.studies.study import Study
 
@@ -49,10 +49,13 @@ class Config(Section):
     def used_cohorts(self) -> list[str]:
         return list(dict.fromkeys(study.cohort for study in self.studies.values()))
 
-    def sources_of(self, cohort: str) -> list[Source]:
-        return [
-            source
-            for name, study in self.studies.items()
-            if study.cohort == cohort
-            for source in study.sources(name, self.cohorts[cohort])
-        ]
+    def uses_of(self, cohort: str) -> Uses:
+        studies = {name: study for name, study in self.studies.items() if study.cohort == cohort}
+        by_study = [study.sources(name, self.cohorts[cohort]) for name, study in studies.items()]
+        sources = [source for its_sources in by_study for source in its_sources]
+        return Uses(
+            pixel_sizes=sorted({size for each in sources for size in each.pixel_sizes}, key=str),
+            masks=any(each.needs_masks for each in sources),
+            clinical=any(study.uses_clinical_columns for study in studies.values()),
+            whole_images_only=not all(each.tells_regions_apart for each in sources),
+        )

@@ -8,6 +8,7 @@ import pandas as pd
 
 from dentflow import __version__
 from dentflow.common.bundle import ROOT
+from dentflow.common.methods import PLAIN
 from dentflow.common.paths import STUDY_REPORT, assignments_path
 from dentflow.evaluation.tables import EVALUATION_TABLES
 from dentflow.jobs.cohorts import CheckSplits, Ingest, Split
@@ -44,7 +45,7 @@ class StudyPlan:
 
         self.assignments_path = assignments_path(name, self.study.resplit)
         self.assignments = Assignments.load(self.plan.root / self.assignments_path)
-        settings = SplitSettings(**self.study.split_settings(config.seed))
+        settings = SplitSettings(**self.study.split_settings(config.seed, cohort.settings))
         self.splits, self.notes = make_splits(samples, settings, self.assignments)
         self.looks = study_looks(config, name, samples, self.splits)
         self.tables: dict[str, File] = {}
@@ -54,6 +55,7 @@ class StudyPlan:
             name, self.study, lead, config.seed, cohort, self.target, self.splits, checked
         )
         self.study.plan(self.fits)
+        self.notes += self.fits.notes
 
     def plan_results(self, recorded: list[Look], together: list[str]) -> File:
         """Return the study's summary. `together` names the looks of all studies in the plan."""
@@ -107,11 +109,12 @@ class StudyPlan:
         return self.plan.add(check).record.shared()
 
     def _predictions(self, *protocols: str) -> list[File]:
-        """In the order of the protocols, and within one as they were planned."""
+        """In the order of the protocols; within one as they were planned, and then the baseline."""
+        steps = [(run, step) for run, (_, step) in self.fits.fits.items()]
         return [
             step.output("predictions.parquet")
             for protocol in protocols
-            for run, (_, step) in self.fits.fits.items()
+            for run, step in [*steps, *self.fits.baselines.items()]
             if run.protocol == protocol
         ]
 
@@ -152,7 +155,7 @@ class StudyPlan:
                 protocols=list(study.protocols),
                 other_looks=others,
                 lead=lead,
-                comparisons=study.comparisons,
+                comparisons=[*study.comparisons, ("plain", lead, PLAIN)],
             )
         )
         for table in EVALUATION_TABLES:

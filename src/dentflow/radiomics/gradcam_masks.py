@@ -5,7 +5,6 @@ from typing import Any
 import cv2
 import numpy as np
 
-from dentflow.common.errors import InputError
 from dentflow.common.layout import UNCHECKED_PREFIX, UNRELIABLE
 from dentflow.radiomics.api import extract
 from dentflow.radiomics.recipe import Recipe
@@ -16,8 +15,6 @@ def cam_mask(
     heat: np.ndarray, shape: tuple[int, ...], settings: dict[str, Any]
 ) -> tuple[np.ndarray, str]:
     """The mask on the original pixels, and `ok` or the reason that it is unreliable."""
-    if heat.size == 0:
-        raise InputError("a fusion study needs a backbone with a convolutional feature map")
     heat = heat.astype(np.float32)
     if np.ptp(heat) == 0:
         return np.zeros(shape, bool), "flat"

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from dentflow.evaluation.names import is_plain
 from dentflow.evaluation.predictions import METHOD
 from dentflow.report.results import StudyResults
 from dentflow.report.words import PROTOCOL_NAMES
@@ -16,7 +17,8 @@ def alarms(results: StudyResults, **shown: Any) -> list[str]:
     raised = results.said("below_chance", answer="yes")
     for question in ("holdout_independent", "named_in_advance"):
         raised += results.said(question, answer="no")
-    for _, rows in results.rows("predictions", **shown).groupby(["protocol", *METHOD], sort=False):
+    predictions = results.rows("predictions", **shown)
+    for _, rows in predictions[~is_plain(predictions)].groupby(["protocol", *METHOD], sort=False):
         first = rows.iloc[0]
         if rows["predicted"].nunique() == 1:
             raised.append(

@@ -14,7 +14,9 @@ _MOST_DOTS = 1000  # more only hide each other, and make the PDF slow to write a
 
 
 def shap_section(page: Page, results: StudyResults, model: str) -> None:
-    if "shap" not in results.tables or (rows := results.rows("shap", model=model)).empty:
+    if "shap" not in results.tables:
+        return
+    if (rows := results.rows("shap", model=model).dropna(subset="value")).empty:  # no sums
         return
     importance = rows["shap"].abs().groupby(rows["feature"]).sum() / rows["sample_id"].nunique()
     names = list(importance.nlargest(_SUMMARY_FEATURES).index)

@@ -15,6 +15,16 @@ def gain_answers(results: Results) -> list[str]:
     return results.said("radiomics_adds", protocol=results.protocol)
 
 
+def against_plain(results: Results, advice: str, lost: bool) -> list[str]:
+    """The verdict on the baseline, if whether the headline clearly `lost` to it is as given."""
+    verdicts = results.rows("verdicts", question="beats_plain", protocol=results.protocol)
+    return [
+        f"{row['sentence']} {advice if row['estimate'] < 0 else ''}".strip()
+        for row in verdicts.to_dict("records")
+        if (row["answer"] == "no") == lost
+    ]
+
+
 def later_findings(results: StudyResults) -> list[str]:
     lines = results.target.remarks(results.estimate)
     if flat := int(results.score(results.target.primary_metric)["flat_folds"]):

@@ -21,7 +21,7 @@ def read_maps(results: StudyResults, model: str) -> Maps:
     maps: Maps = {}
     for path, tested in results.lead_files(f"maps of {model}"):
         of_fold = Described.maps_in(path)
-        maps |= {sample: of_fold[sample] for sample in tested}
+        maps |= {sample: of_fold[sample] for sample in tested if sample in of_fold}
     return maps
 
 

@@ -4,6 +4,8 @@ from typing import Any
 
 import pandas as pd
 
+from dentflow.cohort.feature_columns import radiomic_columns
+from dentflow.common.results import stored_settings
 from dentflow.evaluation.metrics import METRIC_NAMES
 from dentflow.radiomics.recipe import Recipe
 from dentflow.report.page import Page
@@ -56,6 +58,17 @@ def design_topics(results: StudyResults) -> Topics:
         )
     if len(study.protocols) > 1 or results.protocol != "internal":
         topics["external"] = "The headline comes from the first of these protocols."
+    return topics
+
+
+def feature_topics(results: StudyResults) -> Topics:
+    """Of the cohort's own table of features."""
+    count = radiomic_columns(results.table("features")).shape[1]
+    topics = {"count": f"There were {count} radiomic features."}
+    if stored := stored_settings(results.tables["features"]):
+        recipe = Recipe(**stored)
+        regions = f" for each of {listed(recipe.regions)}" if any(recipe.regions) else ""
+        topics["extraction"] = f"They were {extraction_in_words(recipe)}{regions}."
     return topics
 
 

@@ -1,5 +1,6 @@
 """How the networks were trained, for a methods section."""
 
+from dentflow.cnn.settings import Augmentation
 from dentflow.config.networks import Model
 from dentflow.images.store import SCALING_RULE
 from dentflow.report.methods import Topics
@@ -23,11 +24,19 @@ def _training(model: Model) -> str:
 
 def _augmentation(model: Model) -> str:
     views = model.augmentation
+    return f"{views.views} fixed random views of each image ({changes_in_words(views)})"
+
+
+def changes_in_words(views: Augmentation) -> str:
     return (
-        f"{views.views} fixed random views of each image (rotation ±{views.rotation:g}°, shift "
-        f"±{views.shift:.0%}, zoom ±{views.zoom:.0%}, brightness ±{views.brightness:.0%}, contrast "
-        f"±{views.contrast:.0%}, {'with' if views.flip else 'no'} mirroring)"
+        f"rotation ±{views.rotation:g}°, shift ±{views.shift:.0%}, zoom ±{views.zoom:.0%}, "
+        f"brightness ±{views.brightness:.0%}, contrast ±{views.contrast:.0%}, "
+        f"{'with' if views.flip else 'no'} mirroring"
     )
+
+
+def precision_in_words(results: StudyResults) -> str:
+    return f"Training ran in {listed(sorted(set(results.table('history')['precision'])))}."
 
 
 def _for_models(descriptions: dict[str, str]) -> str:
@@ -51,8 +60,7 @@ def network_topics(results: StudyResults) -> Topics:
         "and BatchNorm statistics stayed frozen.",
         "training": "With class-weighted cross-entropy and "
         f"{_for_models({m.title: _training(m) for m in models})}.",
-        "precision": "Training ran in "
-        f"{listed(sorted(set(results.table('history')['precision'])))}.",
+        "precision": precision_in_words(results),
         "augmentation": "Training drew on "
         f"{_for_models({m.title: _augmentation(m) for m in models})}.",
         "choice": "Weights were averaged over recent epochs, and those with the best macro-F1 on "

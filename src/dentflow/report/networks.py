@@ -41,9 +41,6 @@ def gradcam_section(page: Page, results: StudyResults, maps: Maps) -> None:
     title, _, variant = next(method for method in results.study.headlines if method[1] == "cnn")
     *_, height, width = next(iter(maps.values())).shape
     page.section("Where the network looked")
-    if height == 0:
-        page.text(f"{title} has no convolutional feature map, so Grad-CAM does not apply.")
-        return
     rows = results.predictions(arm="cnn", variant=variant)
     page.figure(
         "gradcam",

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dentflow.common.methods import PLAIN
 from dentflow.evaluation.decision import standardised_net_benefit
 from dentflow.evaluation.flat_folds import level_flat_folds
 from dentflow.evaluation.metrics import (
@@ -13,6 +14,7 @@ from dentflow.evaluation.metrics import (
     REPORTED_BY_CLASS,
     reported_metrics,
 )
+from dentflow.evaluation.predictions import METHOD
 from dentflow.report.canvas import GREY, canvas, wrapped
 from dentflow.report.figures import confusion_matrix, curves, forest
 from dentflow.report.page import Page
@@ -24,6 +26,13 @@ _COMPARISONS_UNFOLDED = 12
 _ANSWERS = {"yes": "better", "no": "worse", "unclear": "unclear"}
 
 
+def scored_methods(results: Results, protocol: str, **where: Any) -> list[dict[str, str]]:
+    """Those that are asked for, and the baseline."""
+    methods = results.methods(protocol, **where)
+    plain = results.methods(protocol, **dict(zip(METHOD, PLAIN, strict=True)))
+    return [*methods, *(method for method in plain if method not in methods)]
+
+
 def score_table(results: Results, protocol: str, **where: Any) -> pd.DataFrame:
     metrics = {name: OVERALL_METRICS[name].title for name in reported_metrics(results.target)}
     rows = [
@@ -32,7 +41,7 @@ def score_table(results: Results, protocol: str, **where: Any) -> pd.DataFrame:
             title: interval(results.score(metric, protocol=protocol, **method))
             for metric, title in metrics.items()
         }
-        for method in results.methods(protocol, **where)
+        for method in scored_methods(results, protocol, **where)
     ]
     chance = {
         title: results.score(metric, protocol=protocol)["chance"]
@@ -45,7 +54,8 @@ def score_table(results: Results, protocol: str, **where: Any) -> pd.DataFrame:
 
 
 def scores_section(page: Page, results: Results, **where: Any) -> None:
-    metric, methods = results.target.primary_metric, results.methods(results.protocol, **where)
+    metric = results.target.primary_metric
+    methods = scored_methods(results, results.protocol, **where)
     page.section("Scores")
     page.table(
         "scores",

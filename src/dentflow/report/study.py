@@ -6,12 +6,13 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from dentflow.arms.arm import Arm
+from dentflow.arms.plain import PlainArm
 from dentflow.common.methods import Run
 from dentflow.report.alarms import alarms
 from dentflow.report.checks import probe_section, shortcuts_section, subgroups_section
 from dentflow.report.cohort import cohort_section, duplicates_section
 from dentflow.report.explanations import shap_section
-from dentflow.report.findings import gain_answers, later_findings, plain_result
+from dentflow.report.findings import against_plain, gain_answers, later_findings, plain_result
 from dentflow.report.methods import Topics, design_topics, methods_section, statistics_topics
 from dentflow.report.page import Page
 from dentflow.report.performance import classes_section, decision_section, scores_section
@@ -24,6 +25,10 @@ from dentflow.report.words import GLOSSARY, cases
 class StudyReport:
     leak: ClassVar[str] = "the cases were split with no regard to their patients"
     shows_only_headlines: ClassVar[bool] = False  # where there are dozens of variants
+    advice_if_plain_leads: ClassVar[str] = (
+        "The plain baseline scored higher. If you want the best model rather than this protocol, "
+        "try `kind: auto`."
+    )
 
     def __init__(self, results: StudyResults) -> None:
         self.results = results
@@ -62,9 +67,14 @@ class StudyReport:
         run = Run(results.protocol, results.lead["model"], "", 0)
         return results.study.arms(run, results.cohort)
 
+    @property
+    def plain(self) -> PlainArm:
+        return self.results.study.plain
+
     @cached_property
     def topics(self) -> Topics:
-        return design_topics(self.results) | self.model_topics() | statistics_topics(self.results)
+        models = self.model_topics() | self.plain.describe()
+        return design_topics(self.results) | models | statistics_topics(self.results)
 
     @property
     def methods_text(self) -> str:
@@ -76,7 +86,8 @@ class StudyReport:
 
     @cached_property
     def alarms(self) -> list[str]:
-        return alarms(self.results, **self.shown)
+        lost = against_plain(self.results, self.advice_if_plain_leads, lost=True)
+        return [*lost, *alarms(self.results, **self.shown)]
 
     def page(self) -> Page:
         results = self.results
@@ -85,7 +96,8 @@ class StudyReport:
         page.text(self.opening(), "lead")
         for alarm in self.alarms:
             page.text(alarm, "alarm")
-        page.bullets([*self.first_findings(), *later_findings(results)])
+        plain = against_plain(results, self.advice_if_plain_leads, lost=False)
+        page.bullets([*self.first_findings(), *plain, *later_findings(results)])
         cohort_section(page, results)
         table_one_section(page, results, self.selected_features())
         self.score_sections(page)

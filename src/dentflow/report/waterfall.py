@@ -14,7 +14,10 @@ def waterfall(rows: pd.DataFrame) -> dict[str, Any] | None:
         return None
     ordered = rows.sort_values("shap", key=abs, ascending=False)
     top, rest = ordered[:_FEATURES_SHOWN], ordered[_FEATURES_SHOWN:]
-    names = [f"{row.feature} ({row.value:.3g})" for row in top.itertuples()]
+    names = [
+        row.feature if np.isnan(row.value) else f"{row.feature} ({row.value:.3g})"
+        for row in top.itertuples()
+    ]
     steps = list(top["shap"])
     if len(rest):
         names, steps = [*names, f"{len(rest)} other features"], [*steps, rest["shap"].sum()]

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dentflow.cnn.settings import Augmentation, Pretrained
+from dentflow.common.digests import digest
 from dentflow.common.errors import InputError
 from dentflow.common.paths import BANK_CACHE, NATIVE, PIXELS_FOLDER, slug
 from dentflow.config.networks import Model
+from dentflow.jobs.fits import SharedVectors
 from dentflow.jobs.job import File
 from dentflow.jobs.networks import Activations, FetchWeights, FillBank
-from dentflow.jobs.plan import CohortPlan
+from dentflow.jobs.plan import CohortPlan, Plan
 from dentflow.sources.source import NewCases, Request, Source
 
 _COSTED_SIDE = 224
@@ -20,6 +22,7 @@ class BackboneFiles:
     pretrained: File
     activations: Activations
     test_time_views: Activations | None
+    last_layer: SharedVectors  # as pretrained
     size: float
 
 
@@ -50,11 +53,8 @@ class Backbone(Source):
 
     def plan(self, cohort: CohortPlan) -> BackboneFiles:
         model, plan, title = self.model, cohort.plan, f"{self.study}: {self.model.title}"
-        if model.weights and not model.weights.is_file():
-            raise InputError(f"{model.weights} does not exist")
-        local = File.by_content(plan.root, model.weights) if model.weights else None
-        fetch = plan.add(FetchWeights(title=title, pretrained=self._pretrained, local=local))
-        pretrained, pixels = fetch.output("weights.safetensors"), cohort.caches / PIXELS_FOLDER
+        pretrained = plan_weights(plan, title, self._pretrained, model.weights)
+        pixels = cohort.caches / PIXELS_FOLDER
         views = [model.augmentation, *filter(None, [self.test_time_views])]
         size = cohort.thousands * (model.image_size / _COSTED_SIDE) ** 2
         fill = FillBank(
@@ -70,12 +70,23 @@ class Backbone(Source):
             bfloat16=model.training.bfloat16,
             most_gb=self.bank_gb,
         )
-        bank = plan.add(fill).output("bank.json").shared()
+        filled = plan.add(fill)
+        bank = filled.output("bank.json").shared()
         training, *test_time = (Activations(each, bank, pixels) for each in views)
-        return BackboneFiles(pretrained, training, next(iter(test_time), None), size)
+        recipe = digest([pretrained.content, model.training.unfreeze, plan.code_key(fill)])
+        last_layer = SharedVectors([filled.output("vectors.npz").shared()], recipe)
+        return BackboneFiles(pretrained, training, next(iter(test_time), None), last_layer, size)
 
     @staticmethod
     def read(request: Request) -> NewCases:
         from dentflow.sources.radiographs import read_radiographs  # as above
 
         return read_radiographs(request)
+
+
+def plan_weights(plan: Plan, title: str, pretrained: Pretrained, path: Path | None) -> File:
+    if path and not path.is_file():
+        raise InputError(f"{path} does not exist")
+    local = File.by_content(plan.root, path) if path else None
+    fetch = FetchWeights(title=title, pretrained=pretrained, local=local)
+    return plan.add(fetch).output("weights.safetensors")

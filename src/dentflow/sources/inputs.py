@@ -14,7 +14,7 @@ from dentflow.cohort.manifest import read_manifest
 from dentflow.cohort.spelling import likeness
 from dentflow.cohort.unused import check_unused
 from dentflow.common.errors import InputError, quoted
-from dentflow.common.layout import Layout
+from dentflow.common.layout import Layout, Uses
 from dentflow.common.tables import TABLE_SUFFIXES, plain, unguarded
 from dentflow.images.formats import find_radiographs
 
@@ -30,7 +30,7 @@ def list_images(inputs: Sequence[Path], layout: Layout) -> Listing:
         if len(inputs) > 1:
             raise InputError("give one manifest, or else image files and folders")
         listing = read_manifest(inputs[0], layout)
-        listing.add(check_unused(listing, networks=True, measured=False))
+        listing.add(check_unused(listing, Uses(whole_images_only=True)))
         return listing
     images = [
         image for path in inputs for image in (find_radiographs(path) if path.is_dir() else [path])

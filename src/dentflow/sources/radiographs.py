@@ -14,28 +14,23 @@ from dentflow.arms.features import Features, NetworkOutput
 from dentflow.cnn.described import Described
 from dentflow.cnn.device import choose_device
 from dentflow.cnn.network import Network
+from dentflow.cnn.pool import IMAGES_PER_PASS
 from dentflow.cnn.score import describe_images
 from dentflow.cnn.settings import Augmentation, FixedViews
 from dentflow.cnn.sources import Stream, batches
 from dentflow.common.console import progress
 from dentflow.common.errors import InputError, refuse
-from dentflow.images.blank import shows_nothing
-from dentflow.images.fingerprint import are_among, fingerprint
-from dentflow.images.radiograph import read_radiograph
-from dentflow.images.store import HeldPixels, content_key, thumbnail
+from dentflow.images.store import HeldPixels
 from dentflow.images.tiles import jpeg, overlay
 from dentflow.sources.inputs import list_images, with_model_labels
+from dentflow.sources.new_images import Opened, is_labelled, with_image_facts
 from dentflow.sources.source import NewCases, Request
-
-_IMAGES_PER_PASS = {"cpu": 4, "cuda": 32}
 
 
 @dataclass
-class _Pass:
+class _Pass(Opened):
     """A few images, taken from their files through every network so that none stays in memory."""
 
-    faults: list[str] = field(default_factory=list)
-    facts: list[dict[str, str]] = field(default_factory=list)
     described: dict[str, Described] = field(default_factory=dict)
     radiomics: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     pictures: list[bytes] = field(default_factory=list)
@@ -48,18 +43,14 @@ def read_radiographs(request: Request) -> NewCases:
     refuse(listing.path, listing.problems)
     device, rows = choose_device(threads=threads), listing.rows.reset_index(drop=True)
     networks = {title: _load_network(request, title, device) for title in saved.networks}
-    labelled = bool((rows["label"] != "").all())
-    paths = list(batches(list(rows["image"]), _IMAGES_PER_PASS[device.type]))
+    labelled = is_labelled(rows)
+    paths = list(batches(list(rows["image"]), IMAGES_PER_PASS[device.type]))
     torch.set_num_threads(max(1, threads // len(paths)))  # images side by side scale better
     with ThreadPoolExecutor(threads) as pool:
         work = pool.map(partial(_read_some, request, networks, labelled), paths)
         passes = list(progress(work, "Predicting", len(paths)))
-    refuse("these images cannot be scored", [fault for some in passes for fault in some.faults])
 
-    rows = rows.join(pd.DataFrame([facts for some in passes for facts in some.facts]))
-    rows["seen_in_training"] = rows["key"].isin(saved.seen)
-    if labelled:
-        rows["seen_in_training"] |= np.array(are_among(rows["fingerprint"], saved.fingerprints))
+    rows = with_image_facts(rows, passes, saved)
     outputs = {
         title: NetworkOutput(
             Described.joined([some.described[title] for some in passes]),
@@ -87,22 +78,9 @@ def _load_network(request: Request, title: str, device: torch.device) -> Network
 def _read_some(
     request: Request, networks: dict[str, Network], labelled: bool, paths: Sequence[str]
 ) -> _Pass:
-    images, result = [], _Pass()
-    for path in paths:
-        try:
-            images.append(read_radiograph(path, refuse_blank=True))
-        except InputError as error:
-            result.faults.append(str(error))
-    if result.faults:
+    result = _Pass()
+    if not (images := result.read(paths, labelled)):
         return result
-    result.facts = [
-        {
-            "key": content_key(pixels),
-            "fingerprint": fingerprint(thumbnail(pixels)) if labelled else "",
-            "warning": "The image is blank, or mere noise." if shows_nothing(pixels) else "",
-        }
-        for pixels in images
-    ]
     keys = [facts["key"] for facts in result.facts]
     for title, network in networks.items():
         held = HeldPixels(dict(zip(keys, images, strict=True)), network.backbone.image_size)

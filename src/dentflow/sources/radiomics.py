@@ -1,8 +1,6 @@
 """Radiomic features inside drawn masks."""
 
-import math
 import tempfile
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +13,7 @@ from dentflow.jobs.job import File, Job
 from dentflow.jobs.plan import CohortPlan
 from dentflow.sources.columns import clinical_layout, new_cases, radiomic_names, the_table
 from dentflow.sources.inputs import with_model_labels
+from dentflow.sources.shards import shards
 from dentflow.sources.source import NewCases, Request, Source
 
 _VOXELS_PER_SHARD = 500_000_000
@@ -65,11 +64,9 @@ class MaskRadiomics(Source):
 
 
 def _plan_table(cohort: CohortPlan, name: str) -> tuple[File, str]:
-    """The joined table, and the code that measures. A changed case redoes just its own shard."""
+    """The joined table, and the code that measures."""
     plan, samples = cohort.plan, cohort.samples
-    wanted = max(samples["voxels"].sum() / _VOXELS_PER_SHARD, len(samples) / _CASES_PER_SHARD, 1)
-    count = 2 ** math.ceil(math.log2(wanted))  # so that it seldom changes as the cohort grows
-    shards = samples["sample_id"].map(lambda sample: zlib.crc32(sample.encode()) % count)
+    wanted = max(samples["voxels"].sum() / _VOXELS_PER_SHARD, len(samples) / _CASES_PER_SHARD)
     jobs: list[Job] = [
         Extract(
             title=f"{cohort.name}: {name}, shard {shard}",
@@ -80,7 +77,7 @@ def _plan_table(cohort: CohortPlan, name: str) -> tuple[File, str]:
             perturbed=name == "perturbed",
             cache=cohort.caches / FEATURE_CACHE,
         )
-        for shard, cases in samples.groupby(shards)
+        for shard, cases in shards(samples, wanted)
     ]
     parts = [plan.add(job).output("features.parquet") for job in jobs]
     joined = plan.add(CollectFeatures(title=f"{cohort.name}: {name}", parts=parts))

@@ -45,6 +45,11 @@ class Source(ABC):
         """The prepared copies of each radiograph that it reads."""
         return []
 
+    @property
+    def tells_regions_apart(self) -> bool:
+        """Whether two drawn regions of one image get different features."""
+        return not self.pixel_sizes
+
     def problems(self) -> list[str]:
         """What can be seen to be wrong with it, before anything runs."""
         return []

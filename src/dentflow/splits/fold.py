@@ -1,11 +1,14 @@
 """What one fold's jobs may see."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from dentflow.splits.balance import stratified_folds
 from dentflow.targets.target import Target
+
+INNER_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -29,3 +32,12 @@ class Fold:
     @property
     def log_prevalence(self) -> np.ndarray:
         return np.log(np.bincount(self.train["label"]) / len(self.train))
+
+    def without_validation(self) -> "Fold":
+        """For a model that judges itself by leaving training patients out in turn."""
+        train = pd.concat([part for part in (self.train, self.validation) if len(part)])
+        return replace(self, train=train, validation=self.validation[:0])
+
+    def inner_folds(self, seed: int) -> np.ndarray:
+        """A number for each training case. A patient's cases share one."""
+        return stratified_folds(self.train, INNER_FOLDS, f"{seed}/inner").to_numpy(int)

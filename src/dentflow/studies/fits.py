@@ -9,17 +9,20 @@ from typing import Any
 import pandas as pd
 
 from dentflow.arms.arm import Arm
-from dentflow.arms.saved import SavedModel
+from dentflow.arms.plain import PlainArm
+from dentflow.arms.saved import WEIGHTS_FILE, SavedModel
 from dentflow.common.digests import digest
 from dentflow.common.layout import CLINICAL_PREFIX
-from dentflow.common.methods import Method, Run
+from dentflow.common.methods import PLAIN, Method, Run
 from dentflow.config.study import StudySettings
-from dentflow.jobs.fits import Classify, Columns, FitArms
+from dentflow.jobs.fits import Classify, Columns, FitArms, SharedVectors
 from dentflow.jobs.job import File, Job
 from dentflow.jobs.listings import FoldCases
 from dentflow.jobs.plan import CohortPlan, Step
 from dentflow.sources.source import Source
 from dentflow.targets.target import Target
+
+CLASSIFIERS, NETWORKS = "classifiers", "networks"  # the folders that fits are published under
 
 
 class FitPlan:
@@ -39,6 +42,8 @@ class FitPlan:
         self._roles = dict(iter(splits.groupby(["protocol", "fold"], sort=False)))
         self._cases: dict[tuple[str, ...], FoldCases] = {}
         self.fits: dict[Run, tuple[FitArms, Step]] = {}
+        self.baselines: dict[Run, Step] = {}
+        self.notes: list[str] = []
         self.parts: dict[str, list[File]] = defaultdict(list)  # of each collected table
         self.by_fold: dict[str, dict[str, File]] = defaultdict(dict)  # what the report reads
         self.cohort_tables: dict[str, File] = {}  # likewise
@@ -49,6 +54,14 @@ class FitPlan:
     def folds(self) -> list[tuple[str, str]]:
         """Each protocol and fold, the final fit among them."""
         return list(self._roles)
+
+    @property
+    def runs(self) -> list[Run]:
+        """The headline model's, with the top-level seed."""
+        return [Run(protocol, self.lead[0], fold, self.seed) for protocol, fold in self.folds]
+
+    def samples_in(self, protocol: str, fold: str) -> pd.DataFrame:
+        return self._roles[protocol, fold].merge(self._samples)
 
     def is_reported(self, protocol: str) -> bool:
         return protocol in self.settings.protocols
@@ -68,7 +81,7 @@ class FitPlan:
     def cases(self, protocol: str, fold: str, *content: str) -> FoldCases:
         """`content` names further columns, which stand for the values that a job reads."""
         if (protocol, fold, *content) not in self._cases:
-            rows = self._roles[protocol, fold].merge(self._samples)
+            rows = self.samples_in(protocol, fold)
             known = ["sample_id", "key", *content]
             train, validation, test = (
                 self.cohort.plan.list_cases(rows.loc[rows["role"] == role, columns])
@@ -100,12 +113,49 @@ class FitPlan:
         self.publish(folder / "predictions.parquet", step.output("predictions.parquet"))
         return step
 
-    def add_classifiers(self, job: Classify) -> None:
-        step = self.add_fit(job, "classifiers")
+    def add_training(self, job: Job, run: Run) -> Step:
+        step, name = self.add(job), run.folder(NETWORKS) / WEIGHTS_FILE
+        if self.is_reported(run.protocol):
+            self.parts["history"].append(step.output("history.json"))
+        self.weights[name.as_posix()] = self.publish(name, step.output(WEIGHTS_FILE))
+        return step
+
+    def add_plain(
+        self, arm: PlainArm, columns: Columns | None = None, vectors: SharedVectors | None = None
+    ) -> None:
+        """The baseline, in each fold that is reported."""
+        content = ["features", "clinical"] if columns else []
+        for run in (replace(run, model=PLAIN[0]) for run in self.runs):
+            job = Classify(
+                title=self.title(run),
+                size=self.cohort.thousands,
+                run=run,
+                target=self.target,
+                cases=self.cases(run.protocol, run.fold, *content),
+                arms=[
+                    replace(
+                        arm, target_sensitivity=self.settings.target_sensitivity, seed=self.seed
+                    )
+                ],
+                saved=None,
+                columns=columns,
+                vectors=vectors,
+            )
+            if self.is_reported(run.protocol):
+                self.baselines[run] = self.add(job)
+
+    def add_classifiers(self, job: Classify) -> Step:
+        step = self.add_fit(job, CLASSIFIERS)
         if self.is_reported(job.run.protocol):
             self.parts["tuning"].append(step.output("tuning.json"))
         if job.explain:
             self.parts["shap"].append(step.output("shap.parquet"))
+        return step
+
+    def show_features(self, columns: Columns) -> None:
+        """Give the report the cohort's feature table."""
+        if columns.features:
+            self.cohort_tables["features"] = columns.features.followed()
 
     def add_column_fit(
         self,
@@ -117,7 +167,7 @@ class FitPlan:
         selection: File | None = None,
     ) -> None:
         facts = self.cohort.facts
-        self.cohort_tables["features"] = columns.features.followed()
+        self.show_features(columns)
         job = kind(
             title=self.title(run),
             size=self.cohort.thousands,

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
+from dentflow.arms.plain import PlainArm
 from dentflow.arms.saved import WEIGHTS_FILE
 from dentflow.cnn.settings import Augmentation, Training
 from dentflow.common.errors import quoted
@@ -19,10 +20,8 @@ from dentflow.jobs.job import File
 from dentflow.jobs.networks import Train
 from dentflow.sources.backbone import Backbone, BackboneFiles
 from dentflow.sources.source import Source
-from dentflow.studies.fits import FitPlan
+from dentflow.studies.fits import NETWORKS, FitPlan
 from dentflow.studies.study import Study
-
-NETWORKS = "networks"  # the folder that they are published under
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,8 @@ class Trained:
 
 
 class NetworkStudy(Study):
+    uses_clinical_columns = False
+
     models: list[Model] = Field(min_length=1)
     """Names or full entries. The first is the headline."""
     image_size: int = Field(224, ge=32, le=2048)
@@ -63,10 +64,14 @@ class NetworkStudy(Study):
             raise ValueError(f"{quoted(repeated)} is listed twice; give one an `alias`")
         return self
 
-    def split_settings(self, seed: int) -> dict[str, Any]:
+    def split_settings(self, seed: int, cohort: Cohort) -> dict[str, Any]:
         """Networks stop early, and their probe is a split by image."""
         settings = {"validation_fraction": self.validation_fraction, "probe": self.leakage_probe}
-        return super().split_settings(seed) | settings
+        return super().split_settings(seed, cohort) | settings
+
+    @property
+    def plain(self) -> PlainArm:
+        return PlainArm(backbone=self.models[0].name)
 
     def first_seed(self, seed: int) -> int:
         return self.seeds_for(self.protocols[0], seed)[0]
@@ -90,6 +95,8 @@ class NetworkStudy(Study):
             backbone = source.plan(fits.cohort)
             name = Path(NETWORKS, slug(model.title), "pretrained.safetensors").as_posix()
             fits.weights[name] = backbone.pretrained
+            if model == self.models[0]:
+                fits.add_plain(self.plain, vectors=backbone.last_layer)
             for protocol, fold in fits.folds:
                 seeds = self.seeds_for(protocol, fits.seed)
                 for seed in seeds if model in self.models_for(protocol) else ():
@@ -110,8 +117,4 @@ def _plan_training(fits: FitPlan, run: Run, model: Model, backbone: BackboneFile
         classes=fits.target.classes,
         training=model.training,
     )
-    step, name = fits.add(job), run.folder(NETWORKS) / WEIGHTS_FILE
-    if fits.is_reported(run.protocol):
-        fits.parts["history"].append(step.output("history.json"))
-    fits.weights[name.as_posix()] = fits.publish(name, step.output(WEIGHTS_FILE))
-    return step.output(WEIGHTS_FILE)
+    return fits.add_training(job, run).output(WEIGHTS_FILE)

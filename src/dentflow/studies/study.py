@@ -4,6 +4,7 @@ from abc import abstractmethod
 from typing import TYPE_CHECKING, ClassVar
 
 from dentflow.arms.arm import Arm
+from dentflow.arms.plain import PlainArm
 from dentflow.common.methods import Comparison, Method, Run
 from dentflow.config.cohorts import Cohort
 from dentflow.config.study import StudySettings
@@ -23,15 +24,21 @@ class Study(StudySettings):
 
     title: ClassVar[str]
     checklists: ClassVar[tuple[str, ...]] = ("clear",)
+    uses_clinical_columns: ClassVar[bool] = True
 
     @property
     @abstractmethod
     def headlines(self) -> list[Method]:
         """Each arm's prespecified method. The report leads with the first."""
 
-    @abstractmethod
     def arms(self, run: Run, cohort: Cohort) -> list[Arm]:
         """What one run fits. The first is saved."""
+        raise NotImplementedError
+
+    @property
+    def plain(self) -> PlainArm:
+        """The baseline that the headline is compared with."""
+        return PlainArm()
 
     @property
     def comparisons(self) -> list[Comparison]:
@@ -51,10 +58,10 @@ class Study(StudySettings):
         """Add the jobs that lead from a cohort to each fold's predictions."""
         (source,) = self.sources(fits.name, fits.cohort.settings)
         columns = source.plan(fits.cohort)
-        for protocol, fold in fits.folds:
-            run = Run(protocol, self.headlines[0][0], fold, fits.seed)
+        for run in fits.runs:
             arms = self.arms(run, fits.cohort.settings)
             fits.add_column_fit(Classify, run, arms, source, columns)
+        fits.add_plain(self.plain, columns=columns)
 
     def report(self, results: "StudyResults") -> "StudyReport":
         from dentflow.report.study import StudyReport

@@ -14,24 +14,32 @@ def fit_blend(logits: Sequence[np.ndarray], labels: np.ndarray) -> np.ndarray:
     They are never negative and add up to 1. So a blend of one model is that model, and whatever
     a blend of two gains over it is owed to the second.
     """
+    equal = np.full(len(logits), 1 / len(logits))
+    weights = fit_weights(logits, labels, equal, _PRIOR_SPREAD)
+    return weights / weights.sum() if weights.any() else equal
+
+
+def fit_weights(
+    logits: Sequence[np.ndarray], labels: np.ndarray, prior: np.ndarray, spread: float
+) -> np.ndarray:
+    """The likeliest weights that are not negative, under a normal prior."""
     from scipy.optimize import minimize  # slow to import, and `predict` fits nothing
 
     stacked = np.stack(logits).astype(np.float64)
     models, _, classes = stacked.shape
-    truth, equal = np.eye(classes)[labels], np.full(models, 1 / models)
+    truth = np.eye(classes)[labels]
 
     def loss_and_gradient(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         weights, biases = np.split(parameters, [models])
         log_p = log_softmax(np.tensordot(weights, stacked, 1) + biases, axis=1)
-        residual, away = np.exp(log_p) - truth, (weights - equal) / _PRIOR_SPREAD
+        residual, away = np.exp(log_p) - truth, (weights - prior) / spread
         loss = away @ away / 2 - (log_p * truth).sum()
-        by_weight = np.tensordot(stacked, residual) + away / _PRIOR_SPREAD
+        by_weight = np.tensordot(stacked, residual) + away / spread
         return loss, np.r_[by_weight, residual.sum(axis=0)]
 
     bounds = [(0, None)] * models + [(None, None)] * classes
-    start = np.r_[equal, np.zeros(classes)]
-    weights = minimize(loss_and_gradient, start, jac=True, bounds=bounds).x[:models]
-    return weights / weights.sum() if weights.any() else equal
+    start = np.r_[prior, np.zeros(classes)]
+    return minimize(loss_and_gradient, start, jac=True, bounds=bounds).x[:models]
 
 
 def blend(logits: Sequence[np.ndarray], weights: np.ndarray) -> np.ndarray:

@@ -26,11 +26,13 @@ class Calibration:
         return is_called.astype(np.int64)
 
 
-def fit_calibration(logits: np.ndarray, labels: np.ndarray, prior_shift: np.ndarray) -> Calibration:
+def fit_calibration(
+    logits: np.ndarray, labels: np.ndarray, prior_shift: np.ndarray, spread: float = 1
+) -> Calibration:
     """Fit on patients whom the model was not fitted to.
 
-    `prior_shift` is the bias that undoes class weights or SMOTE in theory. Unit normal priors
-    around it and around a scale of 1 keep the fit finite on few or perfectly separated patients.
+    `prior_shift` is the bias that undoes class weights or SMOTE in theory. Normal priors of this
+    `spread`, around it and a scale of 1, keep the fit finite on few or separable patients.
     """
     from scipy.optimize import minimize  # slow to import, and `predict` fits nothing
 
@@ -42,7 +44,8 @@ def fit_calibration(logits: np.ndarray, labels: np.ndarray, prior_shift: np.ndar
         log_p = log_softmax(scaled + prior_shift + parameters[1:], axis=1)
         residual = np.exp(log_p) - truth
         gradient = np.r_[(residual * scaled).sum(), residual.sum(axis=0)]
-        return parameters @ parameters / 2 - (log_p * truth).sum(), gradient + parameters
+        pull = parameters / spread**2
+        return parameters @ pull / 2 - (log_p * truth).sum(), gradient + pull
 
     fit = minimize(loss_and_gradient, np.zeros(1 + logits.shape[1]), jac=True, method="L-BFGS-B").x
     return Calibration(float(np.exp(fit[0])), (prior_shift + fit[1:]).tolist())

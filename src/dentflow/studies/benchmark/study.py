@@ -14,9 +14,9 @@ from dentflow.config.cohorts import Cohort
 from dentflow.config.networks import Model
 from dentflow.jobs.fits import Score
 from dentflow.splits.protocols import CENTER_CONTROL
-from dentflow.studies.fits import FitPlan
+from dentflow.studies.fits import NETWORKS, FitPlan
 from dentflow.studies.kinds import register
-from dentflow.studies.networks import NETWORKS, NetworkStudy
+from dentflow.studies.networks import NetworkStudy
 
 if TYPE_CHECKING:
     from dentflow.report.results import StudyResults

@@ -11,8 +11,8 @@ from dentflow.jobs.fits import MaskFeatures, NetworkFeatures, Permute
 from dentflow.jobs.job import File
 from dentflow.jobs.networks import Embed
 from dentflow.radiomics.recipe import make_recipe
-from dentflow.studies.fits import FitPlan
-from dentflow.studies.networks import NETWORKS, Trained
+from dentflow.studies.fits import CLASSIFIERS, NETWORKS, FitPlan
+from dentflow.studies.networks import Trained
 
 MASK_CLASSES = ("firstorder", "glcm", "glrlm", "gldm", "ngtdm", "shape2D")
 _PERMUTATIONS_PER_JOB = 125
@@ -28,7 +28,7 @@ class Member:
     def weights_from(self, run: Run) -> str:
         """Where its weights are published, from the folder of a classifier's model."""
         weights = self.network.run.folder(NETWORKS) / WEIGHTS_FILE
-        return posixpath.relpath(weights, run.folder("classifiers"))
+        return posixpath.relpath(weights, run.folder(CLASSIFIERS))
 
 
 def mask_recipe(fits: FitPlan) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from dentflow.report.words import listed
 from dentflow.studies.fusion.sections import (
     arms_section,
     cases_section,
+    drawn_methods,
     ensembles_section,
     masks_section,
     permutation_section,
@@ -28,7 +29,7 @@ class FusionReport(NetworkReport):
         results = self.results
         (against,) = results.said("beats_network", protocol=results.protocol)
         caveat = "That pair differs in its classifier too, so it does not measure the radiomics."
-        return [plain_result(results), f"{against} {caveat}"]
+        return [*gain_answers(results)[1:], plain_result(results), f"{against} {caveat}"]
 
     def score_sections(self, page: Page) -> None:
         super().score_sections(page)
@@ -65,6 +66,11 @@ class FusionReport(NetworkReport):
             **self.arms[-1].describe(),
             "explanation": "Grad-CAM and SHAP values explained the predictions.",
         }
+        if drawn_methods(results):
+            topics["drawn"] = (
+                "The radiomics, fusion and blend arms were repeated with radiomics from the drawn "
+                "masks."
+            )
         if study.tta:
             topics["tta"] = (
                 f"With test-time augmentation, the embeddings of the image and of "

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from dentflow.arms.features import DRAWN
 from dentflow.arms.permutation import OBSERVED, permutation_p
 from dentflow.common.paths import slug
 from dentflow.evaluation.metrics import METRIC_NAMES
@@ -29,6 +30,12 @@ _OUTCOMES = {
 }
 
 
+def drawn_methods(results: StudyResults) -> list[dict[str, str]]:
+    """The first backbone's, with radiomics from drawn masks."""
+    methods = results.methods(results.protocol, model=results.lead["model"])
+    return [method for method in methods if DRAWN in method["variant"].split("+")]
+
+
 def arms_section(page: Page, results: StudyResults) -> None:
     metric, methods = results.target.primary_metric, results.methods(results.protocol)
     headlines = [method[1:] for method in results.study.headlines]
@@ -39,6 +46,10 @@ def arms_section(page: Page, results: StudyResults) -> None:
             row[ARM_NAMES.get(method["arm"], method["arm"])] = interval(
                 results.score(metric, **method)
             )
+    for method in drawn_methods(results):
+        name = f"{method['model']}, with drawn masks"
+        row = by_model.setdefault(name, {"Model": name})
+        row[ARM_NAMES.get(method["arm"], method["arm"])] = interval(results.score(metric, **method))
     page.section("Backbones and variants")
     caption = f"{METRIC_NAMES[metric]} of each arm, in its headline variant."
     page.table("arms", pd.DataFrame(by_model.values()).fillna(""), caption)
@@ -89,7 +100,8 @@ def masks_section(page: Page, results: StudyResults) -> None:
         f"The check of the test cases' Grad-CAM masks. An unreliable one gives {filled} and a "
         "flag.",
     )
-    page.bullets(results.said("beats_unchecked", protocol=results.protocol))
+    for question in ("beats_unchecked", "beats_gradcam_masks"):
+        page.bullets(results.said(question, protocol=results.protocol))
 
 
 def ensembles_section(page: Page, results: StudyResults) -> None:

@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from dentflow.arms.arm import Arm
 from dentflow.arms.blend import Blend
+from dentflow.arms.features import CHECKED, DRAWN, UNCHECKED
 from dentflow.arms.network import NetworkArm
 from dentflow.arms.tuned import TunedClassifier
 from dentflow.cnn.settings import PUBLISHED_VIEWS, TEST_TIME_VIEWS, FixedViews
@@ -17,6 +18,9 @@ from dentflow.config.cohorts import Cohort
 from dentflow.config.networks import Model
 from dentflow.jobs.fits import ClassifyFusion
 from dentflow.sources.backbone import Backbone
+from dentflow.sources.contents import contents_of, usable_masks
+from dentflow.sources.radiomics import MaskRadiomics
+from dentflow.sources.source import Source
 from dentflow.studies.classifiers import ClassifierStudy
 from dentflow.studies.fits import FitPlan
 from dentflow.studies.fusion.jobs import mask_recipe, plan_member, plan_permutations
@@ -111,14 +115,12 @@ class Fusion(NetworkStudy, ClassifierStudy):
         joined = {" + ".join(members): members for members in self.ensembles}
         return single | joined if protocol in self.protocols else single
 
-    def _variant(
-        self, reduction: str | None = None, tta: bool = True, mask_check: bool = True
-    ) -> str:
+    def _variant(self, reduction: str | None = None, tta: bool = True, masks: str = CHECKED) -> str:
         return TunedClassifier(
             reduction=reduction or self.reductions[0],
             learner=self.classifiers[0],
             tta=tta and self.tta,
-            mask_check=mask_check,
+            masks=masks,
         ).variant
 
     @property
@@ -137,12 +139,15 @@ class Fusion(NetworkStudy, ClassifierStudy):
         lead, cnn, *parts, blend = self.headlines
         pairs: list[Comparison] = [("gain", blend, cnn), *(("arms", lead, part) for part in parts)]
         pairs.append(("network", lead, cnn))
+        drawn = self._variant(masks=DRAWN)
+        pairs.append(("drawn_gain", (*blend[:2], drawn), cnn))
+        pairs.append(("gradcam_masks", (*lead[:2], drawn), lead))
         for title in self.members_for(self.protocols[0]):
             fusion = (title, *lead[1:])
             if fusion != lead:
                 pairs.append(("models", fusion, lead))
                 pairs.append(("other_networks", (title, *blend[1:]), (title, *cnn[1:])))
-            pairs.append(("unchecked", fusion, (title, "fusion", self._variant(mask_check=False))))
+            pairs.append(("unchecked", fusion, (title, "fusion", self._variant(masks=UNCHECKED))))
             if self.tta:
                 pairs.append(("tta", fusion, (title, "fusion", self._variant(tta=False))))
             pairs += [
@@ -159,6 +164,19 @@ class Fusion(NetworkStudy, ClassifierStudy):
     def backbone(self, name: str, model: Model) -> Backbone:
         views = FixedViews(names=self.tta_views) if self.tta else None
         return Backbone(name, model, self.bank_gb, views, keeps_native_pixels=True)
+
+    def sources(self, name: str, cohort: Cohort) -> list[Source]:
+        drawn = [MaskRadiomics()] if contents_of(cohort).masks else []
+        return [*super().sources(name, cohort), *drawn]
+
+    def drawn_arms(self, arms: list[Arm]) -> list[Arm]:
+        """The headline variants of these arms again, with radiomics from the drawn masks."""
+        fusion, blend = arms[0], arms[-1]
+        assert isinstance(fusion, TunedClassifier)
+        if not isinstance(blend, Blend):
+            return []
+        radiomics = replace(blend.radiomics, masks=DRAWN)
+        return [replace(fusion, masks=DRAWN), radiomics, replace(blend, radiomics=radiomics)]
 
     def arms(self, run: Run, cohort: Cohort) -> list[Arm]:
         views = [True, False] if self.tta else [False]
@@ -181,7 +199,7 @@ class Fusion(NetworkStudy, ClassifierStudy):
         ]
         if run.protocol not in self.protocols:  # the final model and the probe are the headline
             return [fusion[0]]
-        unchecked = replace(fusion[0], mask_check=False)
+        unchecked = replace(fusion[0], masks=UNCHECKED)
         if len(self.members_for(run.protocol)[run.model]) > 1:
             return [*fusion, unchecked]
         embedding = [replace(arm, name="embedding", other_columns=False) for arm in fusion]
@@ -202,6 +220,9 @@ class Fusion(NetworkStudy, ClassifierStudy):
             network.run: plan_member(fits, network, check, recipe)
             for network in self.plan_networks(fits)
         }
+        has_masks, notes = usable_masks(fits.cohort)
+        fits.notes += notes
+        columns = MaskRadiomics().plan(fits.cohort) if has_masks else None
         first = self.models[0].title
         for network_run in [run for run in members if run.model == first]:
             for model, titles in self.members_for(network_run.protocol).items():
@@ -215,13 +236,16 @@ class Fusion(NetworkStudy, ClassifierStudy):
                     masks=self.masks.model_dump(),
                     recipe=recipe,
                 )
+                arms = self.arms(run, fits.cohort.settings)
+                drawn = self.drawn_arms(arms) if has_masks else []
                 job = ClassifyFusion(
                     title=fits.title(run),
                     size=fits.cohort.thousands,
                     run=run,
                     target=fits.target,
-                    cases=fits.cases(run.protocol, run.fold),
-                    arms=self.arms(run, fits.cohort.settings),
+                    cases=fits.cases(run.protocol, run.fold, *(["features"] if drawn else [])),
+                    arms=[*arms, *drawn],
+                    columns=columns if drawn else None,
                     saved=saved,
                     explain=fits.is_explained(run),
                     weights={title: member.network.weights for title, member in used.items()},

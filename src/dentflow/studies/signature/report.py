@@ -3,9 +3,7 @@
 import pandas as pd
 
 from dentflow.cohort.feature_columns import radiomic_columns
-from dentflow.common.results import stored_settings
-from dentflow.radiomics.recipe import Recipe
-from dentflow.report.methods import Topics, extraction_in_words, grids_in_words
+from dentflow.report.methods import Topics, feature_topics, grids_in_words
 from dentflow.report.page import Page
 from dentflow.report.study import StudyReport
 from dentflow.report.words import listed
@@ -51,12 +49,7 @@ class SignatureReport(StudyReport):
 
     def model_topics(self) -> Topics:
         results, selection = self.results, self.results.study.selection
-        count = len(results.rows("selection", protocol="final"))
-        topics = {"count": f"There were {count} radiomic features."}
-        if stored := stored_settings(results.tables["features"]):
-            recipe = Recipe(**stored)
-            regions = f" for each of {listed(recipe.regions)}" if any(recipe.regions) else ""
-            topics["extraction"] = f"They were {extraction_in_words(recipe)}{regions}."
+        topics = feature_topics(results)
         if clinical := results.cohort.clinical_columns:
             topics["clinical"] = (
                 f"The clinical columns were {listed(clinical)}. What radiomics add to them was "

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 from pydantic import Field
 
 from dentflow.arms.arm import Arm
+from dentflow.arms.plain import PlainArm
 from dentflow.arms.selected import SelectedClassifier
 from dentflow.common.methods import Comparison, Method, Run
 from dentflow.config.base import Section
@@ -90,6 +91,12 @@ class Signature(ClassifierStudy):
             *(("models", lead, self._method(other, self.headline_arm)) for other in others),
         ]
 
+    @property
+    def plain(self) -> PlainArm:
+        """On the columns that the headline may choose from."""
+        arm = self.headline_arm
+        return PlainArm(radiomic=arm != "clinical", clinical=arm != "radiomics")
+
     def arms(self, run: Run, cohort: Cohort) -> list[Arm]:
         names: list[str] = [self.headline_arm]
         if cohort.clinical_columns and run.protocol in self.protocols:
@@ -129,6 +136,7 @@ class Signature(ClassifierStudy):
                 run = Run(protocol, classifier, fold, fits.seed)
                 arms = self.arms(run, fits.cohort.settings)
                 fits.add_column_fit(ClassifySignature, run, arms, source, columns, selection)
+        fits.add_plain(self.plain, columns=columns)
         if self.leakage_probe:
             self._plan_probe(fits, columns)
 

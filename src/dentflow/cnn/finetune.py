@@ -1,0 +1,122 @@
+"""Fine-tuning a tapped backbone on a fixed schedule. No epoch is chosen, so that the patients
+who are set aside can judge the result."""
+
+import logging
+import math
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+from dentflow.cnn.augment import render_views
+from dentflow.cnn.device import has_bfloat16, mixed_precision, precision_name
+from dentflow.cnn.pooling import pooled
+from dentflow.cnn.resume import Resume
+from dentflow.cnn.settings import FineTuning
+from dentflow.cnn.tapped import Tapped
+from dentflow.cnn.train import Examples
+from dentflow.images.store import PixelStore
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class FineTuned:
+    """Its logits are `(features - centre) @ weights + bias`."""
+
+    weights: np.ndarray
+    bias: np.ndarray
+    centre: np.ndarray
+    history: list[dict[str, Any]]
+
+
+def fine_tune(
+    network: Tapped,
+    pixels: PixelStore,
+    train: Examples,
+    settings: FineTuning,
+    seed: int,
+    folder: Path,
+) -> FineTuned:
+    """Train `network` in place, under a new linear head. A killed job goes on from `folder`."""
+    torch.manual_seed(seed)
+    device, count = network.device, len(train.keys)
+    bfloat16 = has_bfloat16(device)
+    resume = Resume(folder, precision_name(device, bfloat16))
+    labels = torch.tensor(train.labels, device=device)
+    class_sizes = labels.bincount()
+    class_weights = count / (len(class_sizes) * class_sizes)
+
+    def features(rows: np.ndarray, view: int) -> torch.Tensor:
+        keys = [train.keys[row] for row in rows]
+        images = torch.from_numpy(pixels.read(keys)).to(device)
+        images = render_views(images, keys, [view] * len(keys), settings.augmentation)
+        with mixed_precision(device, bfloat16):
+            layers = network(images)
+        return torch.cat([block for layer in layers for block in pooled(layer)], dim=1)
+
+    width = features(np.arange(1), 0).shape[1]
+    norm, linear = nn.BatchNorm1d(width, affine=False), nn.Linear(width, len(class_sizes))
+    nn.init.zeros_(linear.weight)
+    nn.init.zeros_(linear.bias)
+    head = nn.Sequential(norm, nn.Dropout(settings.dropout), linear).to(device)
+    learning = [
+        parameter.requires_grad_()
+        for name, parameter in network.model.named_parameters()
+        if not any(part in name for part in settings.fixed)
+    ]
+    groups: list[dict[str, Any]] = [{"params": learning}, {"params": head.parameters()}]
+    optimiser = torch.optim.AdamW(
+        groups,
+        betas=(0.9, 0.99),
+        weight_decay=settings.weight_decay,
+        fused=True,
+    )
+    epochs, steps = settings.epochs(count), math.ceil(count / settings.batch_size)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser,
+        [settings.rate, settings.head_rate],
+        total_steps=epochs * steps,
+        pct_start=0.3,
+        anneal_strategy="linear",
+        cycle_momentum=False,
+    )
+    scaler = torch.amp.GradScaler(enabled=device.type == "cuda")
+    parts: list[Any] = [network.model, head, optimiser, schedule, scaler]
+    history: list[dict[str, Any]] = []
+    if saved := resume.load(device):
+        for part, state in zip(parts, saved["parts"], strict=True):
+            part.load_state_dict(state)
+        history = saved["history"]
+        log.info(f"Resuming after epoch {len(history)}")
+
+    for epoch in range(len(history) + 1, epochs + 1):
+        started, total = time.perf_counter(), torch.zeros((), device=device)
+        for rows in np.array_split(np.random.default_rng([seed, epoch]).permutation(count), steps):
+            logits = head(features(rows, view=seed * epochs + epoch))
+            loss = functional.cross_entropy(logits, labels[rows], class_weights)
+            optimiser.zero_grad()
+            scaler.scale(loss).backward()
+            scaler.step(optimiser)
+            scaler.update()
+            schedule.step()
+            total += loss.detach()
+        record = {"epoch": epoch, "train_loss": total.item() / steps}
+        record["seconds"] = time.perf_counter() - started
+        log.info("Epoch {epoch}: loss {train_loss:.3f}, {seconds:.1f} s".format(**record))
+        history.append(record | {"precision": resume.precision})
+        if epoch < epochs:
+            resume.save({"parts": [p.state_dict() for p in parts], "history": history}, device)
+
+    resume.discard()
+    network.model.requires_grad_(False)
+    statistics: Any = norm
+    weights = linear.weight / (statistics.running_var + norm.eps).sqrt()
+    arrays = weights.T, linear.bias, statistics.running_mean
+    slopes, bias, centre = (array.detach().cpu().numpy() for array in arrays)
+    return FineTuned(slopes, bias, centre, history)

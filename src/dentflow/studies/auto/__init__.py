@@ -1,0 +1,5 @@
+"""The `auto` study."""
+
+from dentflow.studies.auto.study import Auto
+
+__all__ = ["Auto"]

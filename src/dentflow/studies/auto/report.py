@@ -1,0 +1,107 @@
+"""The `auto` study's report."""
+
+from functools import cached_property
+
+import pandas as pd
+
+from dentflow.arms.arm import Arm
+from dentflow.arms.parts import CLINICAL, RADIOMICS
+from dentflow.arms.plain import PlainArm
+from dentflow.cnn.vectors import NETWORK
+from dentflow.common.methods import Run
+from dentflow.common.paths import PIXELS_FOLDER
+from dentflow.evaluation.metrics import METRIC_NAMES
+from dentflow.evaluation.names import PART_NAMES
+from dentflow.images.store import PixelStore
+from dentflow.report.gallery import gallery, read_maps
+from dentflow.report.methods import Topics
+from dentflow.report.page import Page
+from dentflow.report.study import StudyReport
+from dentflow.report.words import interval
+from dentflow.sources.pooled import DENSENET, DINO
+from dentflow.studies.auto.jobs import MAPS_PER_FOLD
+from dentflow.studies.auto.methods import column_topics, image_topics
+
+
+class AutoReport(StudyReport):
+    shows_only_headlines = True
+    advice_if_plain_leads = ""
+
+    @cached_property
+    def weights(self) -> pd.DataFrame:
+        """Of each part in each fold."""
+        return self.results.rows("tuning", protocol=self.results.protocol, **self.results.lead)
+
+    @cached_property
+    def parts(self) -> list[str]:
+        return list(dict.fromkeys(self.weights["part"]))
+
+    @cached_property
+    def arms(self) -> list[Arm]:
+        return self.results.study.arms_of(self.parts, Run("", "", "", 0))
+
+    @property
+    def plain(self) -> PlainArm:
+        return PlainArm(backbone=DENSENET.pretrained.name if NETWORK in self.parts else None)
+
+    def score_sections(self, page: Page) -> None:
+        super().score_sections(page)
+        if len(self.parts) > 1:
+            self._parts_section(page)
+
+    def explanation_sections(self, page: Page) -> None:
+        if NETWORK in self.parts:
+            self._maps_section(page)
+        super().explanation_sections(page)
+
+    def model_topics(self) -> Topics:
+        topics: Topics = {}
+        explained = []
+        if NETWORK in self.parts:
+            topics |= image_topics(self.results, self.parts)
+            explained.append("The whole image's share of each score was split over its positions.")
+        if {RADIOMICS, CLINICAL} & {*self.parts}:
+            topics |= column_topics(self.results, self.parts)
+            explained.append("SHAP values explained the share of each column.")
+        return topics | self.arms[0].describe() | {"explanation": " ".join(explained)}
+
+    def _parts_section(self, page: Page) -> None:
+        results, metric = self.results, self.results.target.primary_metric
+        metrics = list(dict.fromkeys([metric, "auc"]))
+        rows = [
+            {"Part": PART_NAMES[part].capitalize()}
+            | {f"{METRIC_NAMES[m]} alone": interval(results.score(m, arm=part)) for m in metrics}
+            | {"Weight": f"{weights.mean():.0%}\n({weights.min():.0%} to {weights.max():.0%})"}
+            for part, weights in self.weights.groupby("part", sort=False)["weight"]
+        ]
+        page.section("The parts")
+        page.table(
+            "parts",
+            pd.DataFrame(rows),
+            f"Each part's own score on the test patients, with its {results.level} interval. Its "
+            "weight is its share of how far the parts move the blend from case to case, as a mean "
+            "over the folds with their range. Each fold set its weights on its training patients.",
+        )
+
+    def _maps_section(self, page: Page) -> None:
+        results = self.results
+        maps, rows = read_maps(results, results.lead["model"]), results.predictions()
+        pixels = PixelStore(results.caches / PIXELS_FOLDER, DINO.pretrained.image_size)
+        among = ""
+        if len(maps) < len(rows):
+            among = f" They are picked from up to {MAPS_PER_FOLD} cases of each fold."
+        page.section("Where the model looked")
+        page.figure(
+            "evidence",
+            gallery(
+                rows[rows["sample_id"].isin(maps)],
+                results.samples,
+                results.target.classes,
+                maps,
+                pixels,
+            ),
+            f"Test cases, one row for each true class.{among} Colour marks where the frozen "
+            "features and the network found most support for the call named below the picture. "
+            "It points to a region, and is no outline of a lesion.",
+            photo=True,
+        )

@@ -1,0 +1,27 @@
+from dataclasses import asdict
+
+from dentflow.classifiers.cross_fitted import contrast
+from dentflow.classifiers.models import Linear
+from dentflow.cnn.device import choose_device
+from dentflow.cnn.finetune import fine_tune
+from dentflow.cnn.tapped import Tapped
+from dentflow.cnn.train import Examples
+from dentflow.common.arrays import save_parts
+from dentflow.common.files import write_json
+from dentflow.images.store import PixelStore
+from dentflow.jobs.job import Workspace
+from dentflow.jobs.listings import read_cases
+from dentflow.jobs.networks import FineTune
+
+
+def main(job: FineTune, workspace: Workspace) -> None:
+    device, folder = choose_device(workspace.require_gpu, workspace.threads), workspace.folder
+    network, train = Tapped(job.pretrained.path, [job.last_layer], device), read_cases(job.train)
+    pixels = PixelStore(job.pixels, network.backbone.image_size)
+    examples = Examples(list(train["key"]), list(train["label"]))
+    tuned = fine_tune(network, pixels, examples, job.settings, job.run.seed, folder)
+    network.save(folder / "weights.safetensors")
+    weights = contrast(tuned.weights)
+    head = Linear(weights, contrast(tuned.bias) - tuned.centre @ weights, tuned.centre)
+    save_parts(folder / "head.safetensors", head=head)
+    write_json(folder / "history.json", [asdict(job.run) | epoch for epoch in tuned.history])
