@@ -54,8 +54,8 @@ def loop_seconds(weights, rows, threads):
         image = torch.from_numpy(cv2.resize(pixels, (SIZE, SIZE)) / np.float32(255))[None]
         with torch.no_grad():
             for view in [image, *(change(image) for change in VIEWS if role != "train")]:
-                model(network.normalise(view).contiguous())
-        heat = cam(network.normalise(image).contiguous(), [ClassifierOutputTarget(1)])[0]
+                model(network.backbone.normalise(view).contiguous())
+        heat = cam(network.backbone.normalise(image).contiguous(), [ClassifierOutputTarget(1)])[0]
         mask, outcome = cam_mask(heat, pixels.shape, Masks().model_dump())
         if outcome == "ok":
             extractor.execute(

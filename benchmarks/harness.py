@@ -93,9 +93,9 @@ def pooled(study: Path, metric: str) -> pd.DataFrame:
     return metrics.loc[chosen, ["model", "arm", "variant", "headline", "estimate", "low", "high"]]
 
 
-def folds_of(study: Path) -> list[dict[str, pd.DataFrame]]:
+def folds_of(study: Path, cohort: str = "data") -> list[dict[str, pd.DataFrame]]:
     """Each internal fold's samples by role, so that a baseline runs on the same folds."""
-    samples = pd.read_parquet(study.parent / "cohorts" / "data" / "samples.parquet")
+    samples = pd.read_parquet(study.parent / "cohorts" / cohort / "samples.parquet")
     samples = samples.drop(columns="fold").assign(row=range(len(samples)))
     rows = pd.read_parquet(study / "splits.parquet").query("protocol == 'internal'").merge(samples)
     return [dict(list(fold.groupby("role"))) for _, fold in rows.groupby("fold")]

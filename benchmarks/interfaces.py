@@ -43,7 +43,7 @@ def bare_seconds(weights, count):
     torch.set_num_threads(CORES)
     side, times = network.backbone.image_size, []
     for size in (1, 4, 16):
-        batch = network.normalise(torch.rand(size, side, side))
+        batch = network.backbone.normalise(torch.rand(size, side, side))
         with torch.no_grad():
             times.append(best_time(lambda batch=batch: network.model(batch), 5) * count / size)
     return min(times)

@@ -55,18 +55,23 @@ def nested_lasso(study, positive):
     return Scorer(TARGET).pooled(rows.assign(protocol="internal"))[AUC].interval(0.95)
 
 
-def real(options):
+def feature_cohorts(data):
+    """Each cohort's settings, with its positive class."""
     columns = {"patient_id": "ID", "label": "Target"}
     cohorts = {
         n: (
-            {"table": str(options.data / "feature-tables" / f"{n}.csv.gz"), "columns": columns},
+            {"table": str(data / "feature-tables" / f"{n}.csv.gz"), "columns": columns},
             "1",
         )
         for n in TABLES
     }
-    manifest = options.data / "sarcoma-pet" / "manifest.csv"
+    manifest = data / "sarcoma-pet" / "manifest.csv"
     (outcome,) = set(pd.read_csv(manifest, na_filter=False)["label"]) - {"none"}
-    cohorts["sarcoma-pet"] = {"manifest": str(manifest)}, outcome
+    return cohorts | {"sarcoma-pet": ({"manifest": str(manifest)}, outcome)}
+
+
+def real(options):
+    cohorts = feature_cohorts(options.data)
     for name in options.sets:
         cohort, positive = cohorts[name]
         settings = {"kind": "signature", "positive": positive}

@@ -56,7 +56,7 @@ def test_each_library_is_declared_and_is_in_the_keys_unless_it_is_plumbing():
 
 
 def test_only_its_own_package_asks_for_the_kind_of_a_study_or_a_target():
-    kinds = "benchmark|fusion|signature|binary|multiclass"
+    kinds = "auto|benchmark|fusion|signature|binary|multiclass"
     asking = rf"""kind (==|!=|in) \(?"({kinds})"|isinstance\([^)]*(?i:{kinds})\b"""
     for path in [*SOURCES, ROOT / "Snakefile", *(ROOT / "workflow" / "rules").iterdir()]:
         assert not re.search(asking, path.read_text(encoding="utf-8")), path

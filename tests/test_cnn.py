@@ -95,9 +95,11 @@ def test_each_backbone_is_cut_at_its_last_block_and_explained_like_plain_autogra
         network = Network(backbone, weights, unfreeze, CPU)
         network.head = head
         # Not through fp16: a deep network with random weights magnifies its rounding.
-        feature_map = network.feature_map(network.trunk(network.normalise(pictures)).movedim(1, -1))
+        activations = network.trunk(network.backbone.normalise(pictures)).movedim(1, -1)
+        feature_map = network.feature_map(activations)
         assert (feature_map - features).norm() < 0.005 * features.norm()
-        assert (grad_cam(network, feature_map, targets) - expected).abs().max() < 0.01
+        maps = grad_cam(network, activations, feature_map)[[0, 1], targets]
+        assert (maps - expected).abs().max() < 0.01
     assert network.tail[0] is network.model.get_submodule(FIRST_TO_LEARN[name])
 
 
@@ -107,10 +109,15 @@ def test_other_timm_families_work(name):
     backbone = Backbone(name, name, arguments, 64, [0.5] * 3, [0.5] * 3)
     whole, pictures = backbone.build(), torch.rand(2, 64, 64)
     network = Network(backbone, whole.state_dict(), "last_block", CPU)
-    expected = whole(network.normalise(pictures))
+    expected = whole(network.backbone.normalise(pictures))
     assert (
         network.embed(network.activations(pictures)) - expected
     ).norm() <= 0.01 * expected.norm()
+    network.new_head(CLASSES)
+    torch.nn.init.normal_(network.head.weight)
+    activations = network.activations(pictures)
+    maps = grad_cam(network, activations, network.feature_map(activations))
+    assert maps.shape[:2] == (2, 2) and maps.shape[2] == maps.shape[3] > 1 and maps.max() == 1
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -139,7 +146,7 @@ def test_frozen_norms_are_folded_away_unless_that_changes_the_features(tmp_path,
     )
     network = Network(backbone, weights, "last_block", CPU)
     assert any(isinstance(own, torch.nn.BatchNorm2d) for own in network.trunk.modules()) == left
-    pictures = network.normalise(calibration_pictures())
+    pictures = network.backbone.normalise(calibration_pictures())
     torch.testing.assert_close(
         network.tail(network.trunk(pictures)),
         network.model.forward_features(pictures),

@@ -11,6 +11,7 @@ from support import ROOT
 from dentflow.cohort import decode
 from dentflow.cohort.ingest import ingest_cohort
 from dentflow.common.errors import InputError
+from dentflow.common.layout import Uses
 from dentflow.config.cohorts import Cohort
 from dentflow.pipeline.load import load_config
 from dentflow.targets.kinds import read_target
@@ -39,7 +40,7 @@ def ingest(folder, text=CLEAN, name="m.csv", columns=None, **options):
     if text is not None:
         (folder / name).write_bytes(text.encode() if isinstance(text, str) else text)
     cohort = Cohort(manifest=folder / name, columns=columns or {}, **options)
-    found = ingest_cohort(cohort, folder / name, folder, [32])
+    found = ingest_cohort(cohort, folder / name, folder, Uses([32], whole_images_only=True))
     return found.samples, found.notes
 
 

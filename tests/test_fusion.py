@@ -94,13 +94,19 @@ def test_with_one_random_label_a_patient_every_arm_scores_at_chance(tmp_path, ti
     )
 
 
-def test_masks_find_a_known_lesion_far_more_than_chance(tmp_path):
-    store, table, _, lesions = cohort(tmp_path, ["Healthy", "Caries"] * 150, 224)
-    table["label"] = [0, 1] * 150
+@pytest.mark.parametrize(
+    ("name", "size"),
+    [
+        ("efficientnet_b0.ra_in1k", Fusion.defaults["image_size"]),
+        ("vit_small_patch14_dinov2.lvd142m", 84),
+    ],
+)
+def test_masks_find_a_known_lesion_far_more_than_chance(tmp_path, name, size):
+    store, table, _, lesions = cohort(tmp_path, ["Healthy", "Caries"] * 80, size)
+    table["label"] = [0, 1] * 80
     fold = folds_from(table, 4, validation=True)[0]
-    network = Network(
-        *fetch_backbone(Pretrained("resnet18.a1_in1k", 224)), "last_block", torch.device("cpu")
-    )
+    weights = fetch_backbone(Pretrained(name, size))
+    network = Network(*weights, "last_block", torch.device("cpu"), bfloat16=True)
     tested = table.index.get_indexer(fold.test.index)
     tested = tested[tested % 2 == 1]
     maps = describe_images(trained(network, store, fold, 0), list(table["key"].iloc[tested])).maps[

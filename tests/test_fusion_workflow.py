@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from browser import view
+from PIL import Image
 from project import Project
 from support import TINY_MODEL, TINY_SIZE, assert_same_probabilities
 
@@ -15,7 +16,9 @@ from dentflow.phantoms.teeth import write_tooth_cohort
 @pytest.fixture(scope="module")
 def project(tmp_path_factory, tiny_weights):
     folder = tmp_path_factory.mktemp("fusion") / "study"
-    write_tooth_cohort(folder / "data", 60, shape=(64, 48))
+    manifest = write_tooth_cohort(folder / "data", 60, shape=(64, 48))
+    Image.fromarray(np.pad(np.ones((24, 32), bool), ((4, 36), (8, 8)))).save(folder / "crown.png")
+    pd.read_csv(manifest).assign(mask="../crown.png").to_csv(manifest, index=False)
     model = {"name": TINY_MODEL, "weights": str(tiny_weights)}
     study = {
         "kind": "fusion",
@@ -46,7 +49,7 @@ def project(tmp_path_factory, tiny_weights):
 def test_all_arms_run_on_the_same_cases_and_each_has_one_headline(project):
     rows = project.table("s/predictions").query("protocol == 'internal'")
     assert rows.groupby(["model", "arm", "variant"])["sample_id"].agg(frozenset).nunique() == 1
-    assert set(rows["model"]) == {"a", "b", "a + b"}
+    assert set(rows["model"]) == {"a", "b", "a + b", "plain"}
     assert rows[rows["headline"]].groupby("arm")["variant"].agg(set).to_dict() == {
         "blend": {"kbest+xgboost+tta"},
         "cnn": {"tta"},
@@ -106,6 +109,19 @@ def test_the_result_is_given_with_and_without_the_mask_check(project):
     on_border = masks[masks["diagnostics_outcome"] == "on_border"]
     assert len(on_border) and on_border["original_firstorder_Mean"].isna().all()
     assert on_border["unchecked_original_firstorder_Mean"].notna().all()
+
+
+def test_drawn_masks_are_a_variant_with_a_verdict_of_their_own(project):
+    rows = project.table("s/predictions").query("protocol == 'internal' and model == 'a'")
+    drawn = rows[rows["variant"].str.endswith("+drawn")]
+    assert set(drawn["arm"]) == {"fusion", "radiomics", "blend"} and not drawn["headline"].any()
+    radiomics = rows.query("arm == 'radiomics'")
+    right = (radiomics["label"] == radiomics["predicted"]).groupby(radiomics["variant"]).mean()
+    assert right["kbest+xgboost+drawn"] > right["kbest+xgboost"]  # the mask is on the crown
+    gains = project.table("s/verdicts").query("family == 'drawn_gain' and protocol == 'internal'")
+    assert (
+        gains["question"].item() == "radiomics_adds" and "drawn masks" in gains["sentence"].item()
+    )
 
 
 @pytest.mark.parametrize("model", ["a", "a + b"])

@@ -21,9 +21,12 @@ def test_one_new_file_makes_a_kind_of_study_with_tables_a_report_and_a_model(tmp
         ROOT / "tests" / "toy_study.py", project.use_copy_of_code(tmp_path / "code") / "studies"
     )
 
-    assert project.run()["classify"] == 3
+    assert project.run()["classify"] == 3 + 2  # and the baseline's
     results = dentflow.load_results(project.output / "s")
-    assert results.comparisons[["arm", "other_arm"]].to_numpy().tolist() == [["none", "pca"]]
+    assert results.comparisons[["arm", "other_arm"]].to_numpy().tolist() == [
+        ["none", "pca"],
+        ["none", "plain"],
+    ]
     assert "A toy study" in (project.output / "s" / "report.html").read_text()
     predicted = dentflow.load_model(project.output / "s" / "model").predict(
         project.folder / "new.csv"

@@ -73,12 +73,17 @@ def sample_tested_in(project, study, fold="0", protocol="internal"):
 
 
 def test_tables_hold_each_test_sample_once_and_agree_with_scikit_learn(project):
-    predictions, splits = project.table("s/predictions"), project.table("s/splits")
+    predictions, splits = (
+        project.table("s/predictions").query("headline"),
+        project.table("s/splits"),
+    )
     key = ["protocol", "fold", "sample_id"]
     tested = splits.query("role == 'test'")[key].sort_values(key, ignore_index=True)
     pd.testing.assert_frame_equal(predictions[key].sort_values(key, ignore_index=True), tested)
     assert np.allclose(predictions.filter(regex="^p_").sum(axis=1), 1)
-    metrics = project.table("s/metrics").query("metric == 'macro_f1' and scope == 'pooled'")
+    metrics = project.table("s/metrics").query(
+        "headline and metric == 'macro_f1' and scope == 'pooled'"
+    )
     for row in metrics.itertuples():
         rows = predictions[predictions["protocol"] == row.protocol]
         assert row.estimate == pytest.approx(
@@ -167,7 +172,7 @@ def test_a_new_model_classifier_seed_setting_or_grid_runs_only_its_own_jobs(proj
     signature["classifiers"] = ["logistic_regression", "svm"]
     assert fitting(project.run()) == {"bank": 1, "train": 3, "score": 3, "classify_signature": 2}
     assert project.titles("train") == {network(*run, "second") for run in REPORTED}
-    assert project.table("s/predictions")["model"].nunique() == 2
+    assert project.table("s/predictions")["model"].nunique() == 3  # with the baseline
 
     benchmark["models"][1]["training"] = {"finetune_epochs": 15, "patience": 15}
     benchmark["seeds"] = [0, 1]

@@ -89,7 +89,7 @@ def test_features_are_the_librarys_and_metrics_scikit_learns(jaws):
     }
     assert (
         metrics.groupby("arm")["estimate"].first().to_dict() == pytest.approx(aucs)
-        and len(aucs) == 3
+        and len(aucs) == 4
     )
 
 
@@ -103,6 +103,8 @@ def test_the_report_and_the_papers_files(jaws):
     assert {path.suffix for path in paper.glob("figures/decision_curves.*")} == {".png", ".pdf"}
     assert "20 patient bootstraps" in (paper / "methods.txt").read_text()
     assert pd.read_csv(paper / "checklist-clear.csv")["status"].nunique() == 3
+    behind = jaws.table("s/verdicts").query("question == 'beats_plain'")["estimate"].item() < 0
+    assert ("kind: auto" in text) == behind
     assert set(jaws.table("s/subgroups")["by"]) == {"center", "sex", "age"}
 
 
@@ -136,7 +138,7 @@ def test_each_centre_is_judged_against_a_control_that_stays_out_of_the_results(t
 
 
 def test_the_saved_threshold_is_youdens_on_the_out_of_fold_probabilities(tabular):
-    rows = tabular.table("s/predictions").query("protocol == 'internal'")
+    rows = tabular.table("s/predictions").query("headline and protocol == 'internal'")
     false, true, _ = roc_curve(rows["label"] == "1", rows["p_1"])
     threshold = read_json(tabular.output / "s" / "model" / "model.json")["calibration"]["threshold"]
     called = (rows["p_1"] >= threshold).groupby(rows["label"]).mean()
@@ -207,6 +209,23 @@ def test_an_empty_selection_is_a_result(tmp_path):
     assert project.answer("beats_chance") == project.answer("below_chance") == "unclear"
     assert project.table("s/verdicts").query("question == 'beats_chance'")["high"].item() > 0.65
     assert "did better" not in page and "Check whether labels are swapped" not in page
+    assert project.answer("beats_plain") == "unclear"
     cases = tmp_path / "new.csv"
     table.drop(columns="label").to_csv(cases, index=False)
     assert predict(project.output / "s" / "model", [cases], tmp_path / "out")["p_b"].nunique() == 1
+
+
+def test_where_the_plain_baseline_wins_the_report_says_so_and_points_to_auto(tmp_path):
+    """Many weak features: none is chosen steadily, yet together they tell the classes apart."""
+    random, labels = np.random.default_rng(0), np.arange(160) % 2
+    table = pd.DataFrame(random.normal(size=(160, 30)) + 0.6 * labels[:, None]).add_prefix("f")
+    table.assign(label=labels).to_csv(tmp_path / "t.csv", index=False)
+    selection = {"bootstraps": 10, "inner_folds": 2, "min_frequency": 0.99, "max_correlation": 0.05}
+    study = STUDY | {"cohort": "c", "positive": "1", "selection": selection}
+    cohort = {"table": "t.csv", "each_row_is_a_patient": True}
+    project = Project(tmp_path, {"cohorts": {"c": cohort}, "studies": {"s": study}})
+    project.run_here()
+    assert project.answer("beats_plain") == "no"
+    for page in ("s/report.html", "index.html"):
+        text = (project.output / page).read_text()
+        assert "did worse than the plain baseline" in text and "kind: auto" in text

@@ -24,8 +24,8 @@ from dentflow.common.files import content_hash
 from dentflow.evaluation.names import PART_NAMES
 from dentflow.splits.fold import Fold
 
-# The network's expected share grows with its training cases, to half at most.
-_CASES_FOR_A_QUARTER = 150
+# The network's expected share grows with its training cases, and is half of the most at these.
+_MOST_NETWORK_SHARE, _CASES_FOR_HALF = 0.6, 200
 _EXPLAINED_COLUMNS = 50
 _NOVELTY_COLUMNS = 100
 
@@ -75,7 +75,7 @@ class Stack(Arm[StackFit]):
         held_out = {part.name: result.held_out for part, result in fitted}
         whole, target = fold.without_validation(), fold.target
         labels, prevalence = whole.train["label"].to_numpy(), whole.log_prevalence
-        network_share = len(fold.train) / (len(fold.train) + _CASES_FOR_A_QUARTER) / 2
+        network_share = _MOST_NETWORK_SHARE * len(fold.train) / (len(fold.train) + _CASES_FOR_HALF)
         weighing, logits = weigh(held_out, labels, prevalence, network_share)
         # A sensitivity can only be promised from scores that all parts had a say in.
         needed = weighing(held_out) if self.target_sensitivity else logits

@@ -4,6 +4,7 @@ who are set aside can judge the result."""
 import logging
 import math
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,12 +18,13 @@ from dentflow.cnn.augment import render_views
 from dentflow.cnn.device import has_bfloat16, mixed_precision, precision_name
 from dentflow.cnn.pooling import pooled
 from dentflow.cnn.resume import Resume
-from dentflow.cnn.settings import FineTuning
+from dentflow.cnn.settings import PLAIN_VIEW, FineTuning
 from dentflow.cnn.tapped import Tapped
 from dentflow.cnn.train import Examples
 from dentflow.images.store import PixelStore
 
 log = logging.getLogger(__name__)
+_SIDED_PACE = 0.5  # most labels do not depend on the side, so those weights learn more slowly
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,31 @@ class FineTuned:
     bias: np.ndarray
     centre: np.ndarray
     history: list[dict[str, Any]]
+
+
+class _Head(nn.Module):
+    """Linear, on normalised features. Some of its weights change sign for a mirrored image, so
+    that mirroring does no harm where the label tells left from right."""
+
+    def __init__(self, features: int, classes: int, dropout: float) -> None:
+        super().__init__()
+        self.norm: Any = nn.BatchNorm1d(features, affine=False)
+        self.dropout = nn.Dropout(dropout)
+        self.shared, self.sided = (nn.Parameter(torch.zeros(features, classes)) for _ in range(2))
+        self.bias = nn.Parameter(torch.zeros(classes))
+
+    def forward(self, features: torch.Tensor, mirrored: torch.Tensor) -> torch.Tensor:
+        features = self.dropout(self.norm(features))
+        sign = torch.where(mirrored, -_SIDED_PACE, _SIDED_PACE)[:, None]
+        return features @ self.shared + sign * (features @ self.sided) + self.bias
+
+    def unmirrored(self) -> Iterator[np.ndarray]:
+        """Its weights, bias and centre for plain images."""
+        spread = (self.norm.running_var + self.norm.eps).sqrt()
+        weights = (self.shared + _SIDED_PACE * self.sided) / spread[:, None]
+        return (
+            each.detach().cpu().numpy() for each in (weights, self.bias, self.norm.running_mean)
+        )
 
 
 def fine_tune(
@@ -52,19 +79,15 @@ def fine_tune(
     class_sizes = labels.bincount()
     class_weights = count / (len(class_sizes) * class_sizes)
 
-    def features(rows: np.ndarray, view: int) -> torch.Tensor:
-        keys = [train.keys[row] for row in rows]
+    def features(keys: list[str], view: int) -> torch.Tensor:
         images = torch.from_numpy(pixels.read(keys)).to(device)
         images = render_views(images, keys, [view] * len(keys), settings.augmentation)
         with mixed_precision(device, bfloat16):
             layers = network(images)
         return torch.cat([block for layer in layers for block in pooled(layer)], dim=1)
 
-    width = features(np.arange(1), 0).shape[1]
-    norm, linear = nn.BatchNorm1d(width, affine=False), nn.Linear(width, len(class_sizes))
-    nn.init.zeros_(linear.weight)
-    nn.init.zeros_(linear.bias)
-    head = nn.Sequential(norm, nn.Dropout(settings.dropout), linear).to(device)
+    width = features([train.keys[0]], PLAIN_VIEW).shape[1]
+    head = _Head(width, len(class_sizes), settings.dropout).to(device)
     learning = [
         parameter.requires_grad_()
         for name, parameter in network.model.named_parameters()
@@ -98,7 +121,9 @@ def fine_tune(
     for epoch in range(len(history) + 1, epochs + 1):
         started, total = time.perf_counter(), torch.zeros((), device=device)
         for rows in np.array_split(np.random.default_rng([seed, epoch]).permutation(count), steps):
-            logits = head(features(rows, view=seed * epochs + epoch))
+            keys, view = [train.keys[row] for row in rows], seed * epochs + epoch
+            mirrored = [bool(settings.augmentation.mirrors(key, view)) for key in keys]
+            logits = head(features(keys, view), torch.tensor(mirrored, device=device))
             loss = functional.cross_entropy(logits, labels[rows], class_weights)
             optimiser.zero_grad()
             scaler.scale(loss).backward()
@@ -115,8 +140,5 @@ def fine_tune(
 
     resume.discard()
     network.model.requires_grad_(False)
-    statistics: Any = norm
-    weights = linear.weight / (statistics.running_var + norm.eps).sqrt()
-    arrays = weights.T, linear.bias, statistics.running_mean
-    slopes, bias, centre = (array.detach().cpu().numpy() for array in arrays)
-    return FineTuned(slopes, bias, centre, history)
+    weights, bias, centre = head.unmirrored()
+    return FineTuned(weights, bias, centre, history)

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from scipy.ndimage import gaussian_filter
 
+from dentflow.cnn.onednn import use_onednn
 from dentflow.cnn.pooling import evidence, pooled
 from dentflow.cnn.tapped import Tapped
 from dentflow.cnn.vectors import FROZEN, LAST_LAYER, NETWORK, REGION, Vectors
@@ -34,7 +35,10 @@ class Pooler:
         backbones: dict[str, list[Tapped]] = {}
         for title, path in weights.items():
             name = NETWORK if title == NETWORK else FROZEN
-            backbones.setdefault(name, []).append(Tapped(path, layers[title], device))
+            backbone = Tapped(path, layers[title], device)
+            if device.type == "cpu":
+                use_onednn(backbone.model)
+            backbones.setdefault(name, []).append(backbone)
         return cls(backbones)
 
     @torch.no_grad()

@@ -49,6 +49,10 @@ class Augmentation:
             return None
         return np.random.default_rng([int(key, 16), view]).uniform(-1, 1, 7)
 
+    def mirrors(self, key: str, view: int) -> bool:
+        draws = self.draws(key, view)
+        return self.flip and draws is not None and draws[4] < 0
+
 
 @dataclass(frozen=True)
 class FixedViews(Augmentation):
@@ -99,10 +103,10 @@ class FineTuning:
     dropout: float = 0.2
     fewest_epochs: int = 3
     most_epochs: int = 6
-    views: int = 2500  # the images to see in all, within those limits
-    # On a CPU, the gradients of depthwise filters would cost two fifths of each step.
-    fixed: Sequence[str] = ("conv_dw",)
-    augmentation: Augmentation = Augmentation(brightness=0.15, contrast=0.15)
+    views: int = 3600  # the images to see in all, within those limits
+    # On a CPU, training these as well would take well over twice as long.
+    fixed: Sequence[str] = ("stem.", "stages.0.", "conv_dw")
+    augmentation: Augmentation = Augmentation(brightness=0.15, contrast=0.15, flip=True)
 
     def epochs(self, images: int) -> int:
         return min(max(round(self.views / images), self.fewest_epochs), self.most_epochs)

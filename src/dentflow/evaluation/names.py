@@ -30,7 +30,7 @@ def method_name(model: str, arm: str, variant: str) -> str:
 
 
 def is_plain(rows: pd.DataFrame) -> pd.Series:
-    return (rows[METHOD] == PLAIN).all(axis=1)
+    return (rows[METHOD] == list(PLAIN)).all(axis=1)
 
 
 def namer_for(methods: pd.DataFrame) -> Namer:

@@ -94,7 +94,7 @@ class Explain(Job):
     """Split a fold's scores of some of its test cases over the positions in their images."""
 
     rule = "explain"
-    cost = Cost(Growth(5000), usual_seconds=Growth(12))
+    cost = Cost(Growth(5000), usual_seconds=Growth(6))
 
     model: File
     predictions: File

@@ -25,7 +25,7 @@ from dentflow.studies.fits import CLASSIFIERS, NETWORKS, FitPlan
 
 ArmsOf = Callable[[list[str], Run], list[Arm]]
 NETWORK_BACKBONE, NETWORK_END = CONVNEXT.pretrained, "stages.2.blocks.4"
-MAPS_PER_FOLD = 60
+MAPS_PER_FOLD = 30
 
 
 def plan_on_columns(fits: FitPlan, source: Source, parts: list[str], arms_of: ArmsOf) -> None:

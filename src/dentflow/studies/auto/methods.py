@@ -41,7 +41,7 @@ def image_topics(results: StudyResults, parts: list[str]) -> Topics:
         f"class-weighted cross-entropy and AdamW (one cycle up to {settings.rate:g}, and "
         f"{settings.head_rate:g} for the head; weight decay {settings.weight_decay:g}, batch "
         f"{settings.batch_size}, dropout {settings.dropout:g}). "
-        "Its depthwise filters stayed fixed.",
+        "Its stem, first stage and depthwise filters stayed fixed.",
         "precision": precision_in_words(results),
         "augmentation": f"Each epoch drew new views ({changes_in_words(settings.augmentation)}).",
         "choice": "The last epoch was kept. The network did not learn from the validation "
