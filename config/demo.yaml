@@ -33,6 +33,11 @@ studies:
     reductions: [kbest]
     classifiers: [xgboost]
     permutations: 100
+  stenosis_auto:
+    kind: auto
+    cohort: jaws
+    positive: stenosis
+    folds: 3
   stenosis_signature:
     kind: signature
     cohort: jaws

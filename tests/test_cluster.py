@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+import yaml
 from project import Project
 from support import ROOT, TINY_MODEL, TINY_SIZE
 
@@ -14,14 +15,20 @@ SLURM = [
 ]
 
 
-def test_only_networks_get_a_gpu_and_they_insist_on_it(tmp_path, tiny_weights, monkeypatch):
+def lend(folder, packages):
+    command = [sys.executable, ROOT / "tools" / "lend_packages.py", folder, *packages]
+    subprocess.run(command, check=True)
+    return folder
+
+
+def test_only_networks_get_a_gpu_and_they_insist_on_it(tmp_path, tiny_weights):
     study = {
         "kind": "fusion",  # it uses both environments
         "cohort": "teeth",
         "positive": "Caries",
         "models": [{"name": TINY_MODEL, "weights": str(tiny_weights)}],
         "image_size": TINY_SIZE,
-        "folds": 2,
+        "protocols": ["holdout"],
         "training": {"head_epochs": 1, "finetune_epochs": 1},
         "augmentation": {"views": 1},
         "reductions": ["kbest"],
@@ -33,16 +40,15 @@ def test_only_networks_get_a_gpu_and_they_insist_on_it(tmp_path, tiny_weights, m
         tmp_path / "study",
         {"cohorts": {"teeth": {"phantoms": {"patients": 40}}}, "studies": {"s": study}},
     )
-    # pip installs all else into the environments, and finds the torch that they pin in `lent`.
-    subprocess.run(
-        [sys.executable, ROOT / "tools" / "lend_torch.py", lent := tmp_path / "lent"], check=True
-    )
-    monkeypatch.setenv("PIP_COMPILE", "false")
-    project.python_path = [lent]
+    # pip finds what the environments pin in `lent`. Each then gets its own pins, and no others.
+    project.python_path = [lend(tmp_path / "lent", ["dentflow[xrv]"])]
     project.run("--sdm", "conda", "--conda-create-envs-only")
     project.python_path = []
-    (timm,) = project.output.glob(".snakemake/conda/*/lib/python3.11/site-packages/timm")
-    (timm.parent / "lent.pth").write_text(str(lent))
+    environments = list(project.output.glob(".snakemake/conda/*.yaml"))
+    assert len(environments) == 2
+    for path in environments:
+        pins = yaml.safe_load(path.read_text())["dependencies"][-1]["pip"]
+        lend(path.with_suffix("") / "lib" / "python3.11" / "site-packages", pins)
 
     project.run(*SLURM, "--retries", "0", succeeds=False)
     assert "sees no CUDA device" in project.log.rpartition("dentflow stopped:")[2]

@@ -146,7 +146,8 @@ class Stack(Arm[StackFit]):
         return {
             "ensembles": f"{weighed} The parts' logits were summed, with weights that were fitted "
             "on the same scores and shrunk towards a fixed prior.",
-            "calibration": "The sum was calibrated in the same way.",
+            "calibration": "The sum was calibrated again, on patients scored by the parts that had "
+            "not seen them.",
         }
 
     def save(self, fit: StackFit, folder: Path, saved: SavedModel) -> None:
