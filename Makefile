@@ -3,6 +3,10 @@ CORES ?= all
 FLOORS ?= .venv/floors
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt $(PIP_OPTIONS)
+TWO_WORKERS := --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+# Idle threads of one worker would spin on the other's core.
+test floors: export OMP_NUM_THREADS = 1
 
 .PHONY: install demo test floors lint schema pins benchmarks
 
@@ -23,7 +27,7 @@ demo: install
 	$(BIN)/dentflow run config/demo.yaml --cores $(CORES)
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest $(TWO_WORKERS)
 
 # A separate environment, with each direct dependency at the lowest version that is allowed.
 $(FLOORS)/installed: pyproject.toml
@@ -34,7 +38,7 @@ $(FLOORS)/installed: pyproject.toml
 	touch $@
 
 floors: $(FLOORS)/installed
-	$(FLOORS)/bin/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(FLOORS)/bin/pytest $(TWO_WORKERS)
 
 lint: install
 	$(BIN)/ruff check .

@@ -7,6 +7,7 @@ MODELS = ["efficientnet_b0.ra_in1k", "mobilenetv2_100.ra_in1k"]
 SETS = {
     "caries": ("dhaka-teeth/caries.csv", "caries"),
     "periapical": ("periapical/manifest.csv", "root_filled"),
+    "breast-lesions": ("breast-lesions/manifest.csv", "malignant"),
 }
 PAIR = {
     "models": MODELS,
@@ -24,10 +25,9 @@ if __name__ == "__main__":
             options.work / name, {"manifest": str(options.data / manifest)}, settings
         )
         show(f"{name}: AUC", pooled(study, "auc"))
-        gains = pd.read_parquet(study / "comparisons.parquet").query(
-            "family in ['gain', 'other gains']"
-        )
-        show("Fusion less the CNN alone", gains[["model", "estimate", "low", "high", "p"]])
+        gains = pd.read_parquet(study / "comparisons.parquet").query("other_arm == 'cnn'")
+        shown = ["model", "arm", "variant", "estimate", "low", "high", "p"]
+        show("Less the CNN alone", gains[shown])
         masks = pd.concat(
             map(pd.read_parquet, study.glob(f"networks/{MODELS[0]}/internal/*/*/radiomics.parquet"))
         )

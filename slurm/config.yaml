@@ -33,6 +33,8 @@ groups:
   - train=network
   - score=network
   - embed=network
+  - fine_tune=auto
+  - pool=auto
   - mask_features=fusion
   - classify_fusion=fusion
   - select=signature

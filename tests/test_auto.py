@@ -106,7 +106,7 @@ def test_the_weight_goes_to_the_part_that_knows_something(good):
         for name in ("early", "noise", "late")
     }
     parts["late"][200:] = np.nan
-    weighing, logits = weigh(parts, labels, np.log([0.5, 0.5]), 0.4)
+    weighing, logits = weigh(parts, labels, np.log([0.5, 0.5]), 0.4, "early")
     assert weighing.shares(parts)[good] > 0.85 and np.isfinite(logits).all()
 
 

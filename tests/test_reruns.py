@@ -124,7 +124,7 @@ def test_a_backdated_image_and_a_redrawn_mask_redo_only_the_fits_that_saw_them(p
     cache = project.output / "cohorts" / "jaws" / "radiomics" / "cache"
     cached, features = set(cache.iterdir()), project.table("cohorts/jaws/features")
 
-    jobs = project.run()
+    jobs = project.run_here()
     external = {title for title in project.titles("train") if "cross_center" in title}
     assert external == {network("cross_center", HOSTILE_CENTER)}
     assert network("cross_center", "North") in project.titles("score")
@@ -161,7 +161,7 @@ def test_a_corrected_label_spares_its_own_fold_and_undoing_it_fits_nothing(proje
 
     for name, content in originals.items():
         (project.folder / name).write_bytes(content)
-    assert not fitting(project.run())
+    assert not fitting(project.run_here())
     pd.testing.assert_frame_equal(project.table("s/metrics"), metrics)
 
 
@@ -178,7 +178,7 @@ def test_a_new_model_classifier_seed_setting_or_grid_runs_only_its_own_jobs(proj
     benchmark["seeds"] = [0, 1]
     signature["grids"] = {"svm": {"C": [0.1, 1]}}
     assert "`finetune_epochs` went from 1 to 15" in project.explained()
-    assert fitting(project.run()) == {"train": 9, "score": 9, "classify_signature": 2}
+    assert fitting(project.run_here()) == {"train": 9, "score": 9, "classify_signature": 2}
     first_models = {title for title in project.titles("train") if "second" not in title}
     assert first_models == {network(*run, seed=1) for run in REPORTED}
 

@@ -4,8 +4,6 @@ from pathlib import Path
 from dentflow.cnn.bank import build_banks
 from dentflow.cnn.device import choose_device
 from dentflow.cnn.network import Network
-from dentflow.cnn.score import last_layer
-from dentflow.cnn.settings import PLAIN_VIEW
 from dentflow.cnn.sources import Bank, Stream
 from dentflow.cnn.vectors import LAST_LAYER, Vectors, save_vectors
 from dentflow.common.digests import code_digest, digest
@@ -37,9 +35,7 @@ def main(job: FillBank, workspace: Workspace) -> None:
         workspace.folder / "bank.json",
         {bank.augmentation.purpose: str(bank.folder) for bank in built},
     )
-    if built:
-        embeddings = built[0].embeddings(list(images))[:, PLAIN_VIEW].cpu().numpy()
-    else:
-        embeddings = last_layer(Stream(network, store, job.views[0]), list(images))
+    source = built[0] if built else Stream(network, store, job.views[0])
+    embeddings = source.plain_embeddings(list(images))
     vectors = Vectors(list(images.index), embeddings, [embeddings.shape[1]])
     save_vectors(workspace.folder / "vectors.npz", {LAST_LAYER: vectors})

@@ -24,7 +24,7 @@ from dentflow.common.files import content_hash
 from dentflow.evaluation.names import PART_NAMES
 from dentflow.splits.fold import Fold
 
-# The network's expected share grows with its training cases, and is half of the most at these.
+# The network's expected share of the whole image's weight grows with its training cases.
 _MOST_NETWORK_SHARE, _CASES_FOR_HALF = 0.6, 200
 _EXPLAINED_COLUMNS = 50
 _NOVELTY_COLUMNS = 100
@@ -76,7 +76,7 @@ class Stack(Arm[StackFit]):
         whole, target = fold.without_validation(), fold.target
         labels, prevalence = whole.train["label"].to_numpy(), whole.log_prevalence
         network_share = _MOST_NETWORK_SHARE * len(fold.train) / (len(fold.train) + _CASES_FOR_HALF)
-        weighing, logits = weigh(held_out, labels, prevalence, network_share)
+        weighing, logits = weigh(held_out, labels, prevalence, network_share, rival=FROZEN)
         # A sensitivity can only be promised from scores that all parts had a say in.
         needed = weighing(held_out) if self.target_sensitivity else logits
         rows = ~np.isnan(needed[:, 0])

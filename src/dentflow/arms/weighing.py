@@ -40,11 +40,12 @@ def weigh(
     labels: np.ndarray,
     log_prevalence: np.ndarray,
     late_share: float,
+    rival: str,
 ) -> tuple[Weighing, np.ndarray]:
     """Also returns each case's logits from those parts that did not see it.
 
     Parts with a score for every case are weighed first, on all of them. One that has only some
-    joins after that, on those, and is expected to get `late_share`.
+    joins after that, on those, and is expected to take `late_share` of its `rival`'s weight.
     """
 
     def calibrated(weighing: Weighing, rows: np.ndarray, spread: float = 1) -> Weighing:
@@ -68,6 +69,7 @@ def weigh(
     weighing = calibrated(alone[name], rows, _SPREAD_ON_FEW)
     if not early:
         return weighing, weighing(held_out)
+    late_share *= early[0].shares(held_out)[rival]
     weighing = joined([*early, weighing], rows, [1 - late_share, late_share])
     return weighing, np.where(rows[:, None], weighing(held_out), early[0](held_out))
 

@@ -9,7 +9,6 @@ from itertools import pairwise
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 Explained = tuple[np.ndarray, np.ndarray]  # SHAP values (cases, features, classes); base (classes)
 _VOTE_FLOOR = 0.01
@@ -143,6 +142,8 @@ class Kernel(Model):
     background: np.ndarray
 
     def output(self, cases: np.ndarray) -> np.ndarray:
+        from scipy.spatial.distance import cdist  # slow to import, and planning reads this module
+
         closeness = np.exp(-self.gamma * cdist(cases, self.vectors, "sqeuclidean"))
         return _against_zero(closeness @ self.weights + self.bias)
 

@@ -49,6 +49,8 @@ class _Head(nn.Module):
         self.bias = nn.Parameter(torch.zeros(classes))
 
     def forward(self, features: torch.Tensor, mirrored: torch.Tensor) -> torch.Tensor:
+        # On few images there are too few steps to forget the statistics that it starts with.
+        self.norm.momentum = max(0.1, 1 / (1 + int(self.norm.num_batches_tracked)))
         features = self.dropout(self.norm(features))
         sign = torch.where(mirrored, -_SIDED_PACE, _SIDED_PACE)[:, None]
         return features @ self.shared + sign * (features @ self.sided) + self.bias

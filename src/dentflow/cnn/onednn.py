@@ -1,4 +1,4 @@
-"""Linear layers through oneDNN. In float32, torch's default takes twice as long on AMD's CPUs."""
+"""Linear layers through oneDNN. Torch's default leaves an AMD CPU's AVX-512 unused in float32."""
 
 import torch
 from torch import nn
@@ -6,8 +6,8 @@ from torch.nn import functional
 
 
 def use_onednn(model: nn.Module) -> None:
-    """For a model on a CPU that will neither learn nor be saved."""
-    if torch.backends.mkldnn.is_available():
+    """For a model on a CPU that will neither learn nor be saved. Without AVX-512, it is slower."""
+    if torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().get("avx512_f"):
         for name, module in list(model.named_modules()):
             if type(module) is nn.Linear:
                 model.set_submodule(name, _Linear(module))

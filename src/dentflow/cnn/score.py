@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 
 from dentflow.cnn.described import Described
@@ -32,13 +31,3 @@ def _describe(source: Stream, keys: Sequence[str], tta: Stream | None) -> Descri
     plain, averaged = views[0], torch.stack(views).mean(dim=0)
     parts = network.head(plain), plain, maps, network.head(averaged), averaged
     return Described(*(part.cpu().numpy() for part in parts))
-
-
-@torch.no_grad()
-def last_layer(source: Stream, keys: Sequence[str]) -> np.ndarray:
-    """The pooled embedding of each plain image."""
-    parts = [
-        source.network.embed(source.activations(some, [PLAIN_VIEW] * len(some)))
-        for some in batches(keys, _BATCH_SIZE)
-    ]
-    return torch.cat(parts).cpu().numpy()

@@ -66,6 +66,13 @@ class Stream:
         """Pretrained embeddings (images, views, features). Ask before the tail has learned."""
         return torch.cat([self._all_views(some)[1] for some in batches(keys, self.images_per_pass)])
 
+    def plain_embeddings(self, keys: Sequence[str]) -> np.ndarray:
+        """Likewise, of the images as they are."""
+        return np.concatenate([self._plain(some).cpu().numpy() for some in batches(keys, 16)])
+
+    def _plain(self, keys: Sequence[str]) -> torch.Tensor:
+        return self.network.embed(self.activations(keys, [PLAIN_VIEW] * len(keys)))
+
     @torch.no_grad()
     def _all_views(self, keys: Sequence[str]) -> tuple[torch.Tensor, torch.Tensor]:
         views = list(range(self.view_count))
@@ -150,6 +157,9 @@ class Bank(Stream):
         for row, key in zip(rows, keys, strict=True):
             row[:] = np.fromfile(self.path(key), np.float32, row.size).reshape(row.shape)
         return torch.from_numpy(rows).to(self.network.device)
+
+    def _plain(self, keys: Sequence[str]) -> torch.Tensor:
+        return self.embeddings(keys)[:, PLAIN_VIEW].clone()
 
     def _read(self, key: str, first_view: int, views: int) -> torch.Tensor:
         offset = self._embedding_bytes + 2 * first_view * self._activation_values

@@ -75,6 +75,8 @@ def _import_for(folder: Path) -> None:
     for name in sorted(job.code.imports):
         if name.startswith(_WORTH_IMPORTING):
             import_module(name)
+    if "numba" in job.code.imports:  # it takes most of a second to set itself up for a first kernel
+        import_module("numba.core.registry").cpu_target.target_context.refresh()
 
 
 def _run_forked(connection: socket.socket, streams: list[int], arguments: list[str]) -> NoReturn:
