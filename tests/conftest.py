@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 
 import pytest
@@ -39,3 +40,4 @@ def tiny_pretrained(tiny_weights):
 def pytest_collection_modifyitems(items):
     """The longest file goes first, so that one worker is not left alone with it at the end."""
     items.sort(key=lambda item: item.path.name != "test_reruns.py")
+    gc.freeze()  # or each collection of garbage goes through all that has been imported

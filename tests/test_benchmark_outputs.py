@@ -139,7 +139,7 @@ def test_provenance_names_inputs_weights_versions_and_jobs(project):
 
 
 def test_a_folds_model_gives_the_workflows_predictions(project, tmp_path):
-    stored = project.table("s/predictions").query("fold == '0'")
+    stored = project.table("s/predictions").query("fold == '0' and headline")
     manifest = project.subset("data/manifest.csv", stored["sample_id"])
     assert_same_probabilities(predict(project.output / FOLD, [manifest], tmp_path), stored)
 

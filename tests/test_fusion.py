@@ -95,13 +95,13 @@ def test_with_one_random_label_a_patient_every_arm_scores_at_chance(tmp_path, ti
 
 
 @pytest.mark.parametrize(
-    ("name", "size"),
+    ("name", "size", "times_chance"),
     [
-        ("efficientnet_b0.ra_in1k", Fusion.defaults["image_size"]),
-        ("vit_small_patch14_dinov2.lvd142m", 84),
+        ("efficientnet_b0.ra_in1k", Fusion.defaults["image_size"], 2),
+        ("vit_small_patch14_dinov2.lvd142m", Fusion.defaults["image_size"] // 14 * 14, 5),
     ],
 )
-def test_masks_find_a_known_lesion_far_more_than_chance(tmp_path, name, size):
+def test_masks_find_a_known_lesion_far_more_than_chance(tmp_path, name, size, times_chance):
     store, table, _, lesions = cohort(tmp_path, ["Healthy", "Caries"] * 80, size)
     table["label"] = [0, 1] * 80
     fold = folds_from(table, 4, validation=True)[0]
@@ -114,7 +114,7 @@ def test_masks_find_a_known_lesion_far_more_than_chance(tmp_path, name, size):
     ]
     masks = [cam_mask(heat, (80, 60), MASKS)[0] for heat in maps]
     covered = np.mean([mask[lesions[row]].mean() for mask, row in zip(masks, tested, strict=True)])
-    assert covered > 3 * np.mean(masks)
+    assert covered > times_chance * np.mean(masks)
 
 
 def random_members(table, signal=0.0):

@@ -188,8 +188,8 @@ def test_after_kill_9_the_next_run_goes_on_but_a_live_one_excludes_others(projec
     folder = project.folder_of("train", title)
     log = project.output / "logs" / "train" / f"{folder.name}.log"
     expected = content_hash(folder / "weights.safetensors")
-    for path in (folder / "weights.safetensors", log):
-        path.unlink()
+    (folder / "weights.safetensors").unlink()
+    assert not log.exists()  # the job last ran in this process
     command = [Path(sys.executable).with_name("dentflow"), "run", project.write_config()]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as run:
         while run.poll() is None and not (log.exists() and "Epoch 3 " in log.read_text()):

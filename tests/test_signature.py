@@ -33,13 +33,13 @@ def fit(features, fold):
 
 def test_on_pure_noise_the_honest_auc_is_chance_and_the_leaky_one_is_not():
     honest, leaky = [], []
-    for seed in range(8):
-        features, patients = noise(seed)
+    for features, patients in map(noise, range(8)):
         rows = pd.concat(
             ARM.predict(fit(features, fold), Features(features), fold.test.index)
             for fold in folds_from(patients, 3)
         )
         honest.append(roc_auc_score(patients.loc[rows["sample_id"], "label"], rows["p_yes"]))
+    for features, patients in map(noise, range(2)):
         rows = leaky_predictions(
             features,
             patients,

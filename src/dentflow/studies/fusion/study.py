@@ -171,12 +171,12 @@ class Fusion(NetworkStudy, ClassifierStudy):
 
     def drawn_arms(self, arms: list[Arm]) -> list[Arm]:
         """The headline variants of these arms again, with radiomics from the drawn masks."""
-        fusion, blend = arms[0], arms[-1]
-        assert isinstance(fusion, TunedClassifier)
+        headline, blend = arms[0], arms[-1]
+        assert isinstance(headline, TunedClassifier)
         if not isinstance(blend, Blend):
             return []
         radiomics = replace(blend.radiomics, masks=DRAWN)
-        return [replace(fusion, masks=DRAWN), radiomics, replace(blend, radiomics=radiomics)]
+        return [replace(headline, masks=DRAWN), radiomics, replace(blend, radiomics=radiomics)]
 
     def arms(self, run: Run, cohort: Cohort) -> list[Arm]:
         views = [True, False] if self.tta else [False]
