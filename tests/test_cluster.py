@@ -40,8 +40,12 @@ def test_only_networks_get_a_gpu_and_they_insist_on_it(tmp_path, tiny_weights):
         tmp_path / "study",
         {"cohorts": {"teeth": {"phantoms": {"patients": 40}}}, "studies": {"s": study}},
     )
-    # pip finds what the environments pin in `lent`. Each then gets its own pins, and no others.
-    project.python_path = [lend(tmp_path / "lent", ["dentflow[xrv]"])]
+    # pip finds the pins in `listed`, which has no modules, since conda would import them too.
+    # Each environment then gets its own pins, and no others.
+    (listed := tmp_path / "listed").mkdir()
+    for metadata in lend(tmp_path / "lent", ["dentflow[xrv]"]).glob("*.dist-info"):
+        metadata.rename(listed / metadata.name)
+    project.python_path = [listed]
     project.run("--sdm", "conda", "--conda-create-envs-only")
     project.python_path = []
     environments = list(project.output.glob(".snakemake/conda/*.yaml"))
