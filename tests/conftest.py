@@ -9,12 +9,14 @@ from support import TINY_MODEL, TINY_SIZE, random_weights
 from dentflow.cnn.backbone import save_weights
 from dentflow.cnn.pretrained import fetch_backbone
 from dentflow.cnn.settings import Pretrained
-from dentflow.report import page
+from dentflow.report import canvas, page
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 torch.set_num_threads(1)
-page.PRINT_DPI = 60  # for the studies that run in this process; Snakemake's draw in full
+# Quicker figures for the studies that run in this process. Snakemake's are drawn in full.
+page.PRINT_DPI = 60
+canvas.matplotlib.rcParams["pdf.fonttype"] = 3
 
 
 @pytest.fixture(scope="session")
