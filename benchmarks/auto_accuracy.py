@@ -83,17 +83,21 @@ def cpu_seconds(study):
 
 
 def against_peer(study, arm, peer):
-    scores = pd.concat(peer).drop(columns="cpu_seconds")
-    rows = pd.read_parquet(study / "predictions.parquet").query("arm == @arm")
-    rows = rows.set_index("sample_id").loc[scores.index]
-    assert rows["fold"].nunique() == len(peer), "the peer ran on other folds"
-    labels = scores.columns.get_indexer(rows["label"])
+    """AUCs are means over folds. Pooling would count against the peer, which is uncalibrated."""
+    predictions = pd.read_parquet(study / "predictions.parquet")
+    predictions, aucs = predictions[predictions["arm"] == arm].set_index("sample_id"), []
+    for fold in peer:
+        scores, rows = fold.drop(columns="cpu_seconds"), predictions.loc[fold.index]
+        assert rows["fold"].nunique() == 1, "the peer ran on other folds"
+        labels = scores.columns.get_indexer(rows["label"])
+        aucs.append([auc(labels, p.to_numpy()) for p in (rows["p_" + scores.columns], scores)])
+    ours, theirs = np.mean(aucs, axis=0)
     five_folds = 5 * np.mean([fold["cpu_seconds"].iloc[0] for fold in peer])
     whole, folds = cpu_seconds(study)
     return {
         "peer's folds": len(peer),
-        "auto there": auc(labels, rows["p_" + scores.columns].to_numpy()),
-        "fine-tuned": auc(labels, scores.to_numpy()),
+        "auto there": ours,
+        "fine-tuned": theirs,
         "its seconds": five_folds,
         "our folds": folds / five_folds,
         "our whole run": whole / five_folds,
