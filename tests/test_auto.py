@@ -165,6 +165,17 @@ def test_a_blend_beats_its_parts_ignores_test_values_and_is_explained_exactly(tm
     assert loaded.logits(features, tested) == pytest.approx(logits)
 
 
+def test_two_classes_with_no_positive_are_explained_whichever_is_called():
+    table, features = cohort_of(100, 1.2)
+    fold = replace(folds_from(table, 2)[0], target=Multiclass(["a", "b"]))
+    arm = Stack(parts=["radiomics"])
+    fit = arm.fit(features, fold)
+    shap = arm.explain(fit, features, fold.test.index).groupby("sample_id")
+    log_odds = np.diff(fit.logits(features, fold.test.index))[:, 0]
+    assert log_odds.min() < -1 and log_odds.max() > 1 and set(shap["class"].first()) == {"b"}
+    assert (shap["shap"].sum() + shap["base"].first()).tolist() == pytest.approx(log_odds)
+
+
 def test_a_class_of_one_patient_and_a_constant_source_still_give_probabilities():
     table, features = cohort_of(20, 2)
     table.loc[table["group"] == "0", "label"] = 2

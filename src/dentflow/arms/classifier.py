@@ -47,7 +47,7 @@ class ClassifierArm(Arm[ClassifierFit]):
         if cases.empty or not fit.needed_columns:
             return super().explain(fit, features, cases)
         table = self.inputs(fit, features, cases)
-        explained = fit.target.explained(fit.classifier.logits(table))
+        explained = fit.target.shap_classes(fit.classifier.logits(table))
         return fit.classifier.explain(table, fit.target.classes, explained)
 
     def coordinates(self, fit: ClassifierFit, features: Features, cases: pd.Index) -> np.ndarray:

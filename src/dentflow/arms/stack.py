@@ -102,7 +102,7 @@ class Stack(Arm[StackFit]):
         """The leading columns. Each image part, and all other columns, count as one feature."""
         if cases.empty or not fit.needed_columns:
             return super().explain(fit, features, cases)
-        toward = fit.target.explained(fit.logits(features, cases))
+        toward = fit.target.shap_classes(fit.logits(features, cases))
         each_case = np.arange(len(cases))
         columns, values, sums, usual = [], [], {}, {}
         for part in fit.parts:

@@ -20,7 +20,7 @@ def shap_section(page: Page, results: StudyResults, model: str) -> None:
         return
     importance = rows["shap"].abs().groupby(rows["feature"]).sum() / rows["sample_id"].nunique()
     names = list(importance.nlargest(_SUMMARY_FEATURES).index)
-    toward = results.target.explained_in_words
+    toward = results.target.shap_class_in_words
     unit = rows["unit"].iloc[0]
     is_lead = model == results.lead["model"]
     page.section("What drove the classifier" + ("" if is_lead else f" of {model}"))

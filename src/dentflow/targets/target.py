@@ -63,6 +63,15 @@ class Target(ABC):
     @abstractmethod
     def explained_in_words(self) -> str: ...
 
+    def shap_classes(self, logits: np.ndarray) -> np.ndarray:
+        """What SHAP values push toward. Of two classes, a classifier scores only the second."""
+        return np.ones(len(logits), int) if len(self.classes) == 2 else self.explained(logits)
+
+    @property
+    def shap_class_in_words(self) -> str:
+        is_pair = len(self.classes) == 2
+        return f"the class “{self.classes[1]}”" if is_pair else self.explained_in_words
+
     @property
     @abstractmethod
     def drawn_classes(self) -> list[str]:
