@@ -16,7 +16,7 @@ _FLAGS = {
 
 def predictions_page(model: Model, applied: Applied) -> Page:
     table, saved = applied.predictions, model.saved
-    page = Page("Predictions", f"{len(table):,} cases, by a {saved.kind} model", saved.synthetic)
+    page = Page("Predictions", f"{len(table):,} cases, by the {saved.kind} model", saved.synthetic)
     page.section("Overview")
     calls = table["predicted"].replace("", "no call").value_counts()
     calls = calls.rename_axis("Call").rename("Cases").reset_index()
