@@ -139,6 +139,19 @@ def test_the_positive_class_is_set_against_the_rest():
         read_target(pd.Series(["Sound", "Crown"]), "caries")
 
 
+def test_classes_merge_and_pick_labels_and_count_the_rest(folder):
+    text = CLEAN.replace("7,Caries\nx/c", "7,16\nx/c").replace("1e3,Sound", "1e3,unknown")
+    samples, notes = ingest(folder, text, classes={"ill": ["caries", 16, 17], "well": "Sound"})
+    assert samples["label"].tolist() == ["ill", "ill", "well"]
+    assert "`classes` leaves out 1 cases: 'unknown' 1." in notes
+    assert any("No case has the labels '17'" in note for note in notes)
+    assert ingest(folder, classes=["Sound"])[0]["patient_id"].tolist() == ["NA", "1e3"]
+    with pytest.raises(InputError, match="no case belongs to 'Crown'"):
+        ingest(folder, classes=["Sound", "Crown"])
+    with pytest.raises(ValueError, match="'sound' under several classes"):
+        ingest(folder, classes={"a": "Sound", "b": ["Caries", "sound"]})
+
+
 def test_columns_that_no_study_uses_are_named(folder):
     header = "image,patient_id,label,mask_pulp,X min,Y min,width,height,reader,seen,empty"
     rows = [f"x/{name}.png,{name},{name},m.png,1,2,3,4,Lee,1," for name in "ab"]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from dentflow.cohort.columns import Listing
 from dentflow.cohort.label_checks import check_labels, negative_classes
-from dentflow.sources.inputs import with_model_labels
+from dentflow.sources.labels import with_model_labels
 
 
 def labels(counts):

@@ -44,6 +44,12 @@ class SavedModel:
     fingerprints: list[str] = field(default_factory=list)
     table_columns: list[str] = field(default_factory=list)
     synthetic: bool = False
+    # How its cohort was read, and so how new cases are.
+    columns: dict[str, str] = field(default_factory=dict)
+    merged_labels: dict[str, list[str]] = field(default_factory=dict)
+    patient_pattern: str | None = None
+    cuts_boxes: bool = False  # if a manifest has them
+    was_cut: bool = False  # its own cases were
 
     def save(self, folder: Path) -> None:
         write_json(folder / MODEL_FILE, {"format": FORMAT_VERSION, **asdict(self)})

@@ -7,12 +7,13 @@ from pathlib import Path
 import pandas as pd
 
 from dentflow.cohort.categories import merged_categories, tidy_categories
+from dentflow.cohort.classes import in_classes
 from dentflow.cohort.clinical import ages_in_years, clinical_values
 from dentflow.cohort.findings import Findings
 from dentflow.cohort.missing import is_missing, missing_problems
 from dentflow.cohort.patients import patient_ids
-from dentflow.common.errors import InputError, quoted
-from dentflow.common.layout import CLINICAL_PREFIX, Layout
+from dentflow.common.errors import InputError, quoted, refuse
+from dentflow.common.layout import BOX_ROLES, CLINICAL_PREFIX, Layout
 from dentflow.common.tables import column_key, find_column, plain, read_user_table
 
 IDENTITY = ("patient_id", "label", "center", "fold", "sample_id")
@@ -30,6 +31,7 @@ class Listing:
     others: pd.DataFrame
     problems: list[str]
     notes: list[str]
+    left_out: int = 0  # cases that were listed, and are not among the rows
 
     def add(self, findings: Findings) -> None:
         self.problems += findings.problems
@@ -39,17 +41,30 @@ class Listing:
 def read_listing(
     path: Path, layout: Layout, required: Sequence[str] = (), optional: Sequence[str] = ()
 ) -> Listing:
-    roles, needed = [*required, *optional, *IDENTITY, *DESCRIPTION], list(required)
-    if not layout.each_row_is_a_patient:
-        needed.append("patient_id")
-    if layout.labelled:
-        needed.append("label")
-    headers = {role: layout.columns.get(role, role) for role in roles}
+    headers, needed = _headers(layout, required, optional)
     table, notes = read_user_table(path, headers.values(), [headers[role] for role in needed])
-    columns = _find_roles(table, roles, needed, layout, path)
+    return listing_of(table, path, layout, required, optional, notes)
+
+
+def listing_of(
+    table: pd.DataFrame,
+    path: Path,
+    layout: Layout,
+    required: Sequence[str] = (),
+    optional: Sequence[str] = (),
+    notes: Sequence[str] = (),
+) -> Listing:
+    """`table` holds text."""
+    (headers, needed), listed = _headers(layout, required, optional), len(table)
+    columns = _find_roles(table, list(headers), needed, layout, path)
     if table.empty:
         raise InputError(f"{path} has no rows below its header")
-    findings = Findings(_units_row(table, columns, needed) + _summary_rows(table), notes)
+    findings = Findings(_units_row(table, columns, needed) + _summary_rows(table), list(notes))
+    if layout.classes and "label" in columns and not is_missing(table[columns["label"]]).all():
+        labels = in_classes(table[columns["label"]], layout.classes, findings, layout.labelled)
+        table = table.loc[labels.index].assign(**{columns["label"]: labels})
+        if table.empty:
+            refuse(path, findings.problems or ["none of its labels is among the model's `classes`"])
     rows = pd.DataFrame(
         {role: table[column] for role, column in columns.items()}, table.index, dtype=str
     )
@@ -72,7 +87,22 @@ def read_listing(
     rows = rows.join(clinical_values(text, layout, findings).add_prefix(CLINICAL_PREFIX))
     others = table.drop(columns=[*columns.values(), *clinical.values(), *ignored.values()])
     # The sex may be a clinical column too, and is then described twice.
-    return Listing(path, rows, others, findings.problems, list(dict.fromkeys(findings.notes)))
+    notes = list(dict.fromkeys(findings.notes))
+    return Listing(path, rows, others, findings.problems, notes, listed - len(rows))
+
+
+def _headers(
+    layout: Layout, required: Sequence[str], optional: Sequence[str]
+) -> tuple[dict[str, str], list[str]]:
+    """The header of each role, and the roles that must be there."""
+    roles, needed = [*required, *optional, *IDENTITY, *DESCRIPTION], list(required)
+    if not layout.each_row_is_a_patient:
+        needed.append("patient_id")
+    if layout.labelled:
+        needed.append("label")
+    if layout.skips_labels:
+        roles.remove("label")
+    return {role: layout.columns.get(role, role) for role in roles}, needed
 
 
 def _interpret_roles(rows: pd.DataFrame, headers: dict[str, str], findings: Findings) -> None:
@@ -136,7 +166,10 @@ def _find_roles(
         taken = role not in renamed and column_key(name) in map(column_key, renamed.values())
         if column is not None and not taken:
             columns_by_role[role] = column
-    missing = [role for role in dict.fromkeys([*required, *renamed]) if role not in columns_by_role]
+    expected = [role for role in renamed if role in roles or role not in ("label", *BOX_ROLES)]
+    missing = [
+        role for role in dict.fromkeys([*required, *expected]) if role not in columns_by_role
+    ]
     if missing:
         remedy = f"Name yours in the config, as in `columns: {{{missing[0]}: your_column}}`."
         if "patient_id" in missing:

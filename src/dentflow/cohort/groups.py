@@ -44,6 +44,17 @@ def duplicate_pairs(samples: pd.DataFrame, altered: pd.DataFrame) -> pd.DataFram
     return pairs.assign(conflict=pairs["label"] != pairs["other_label"])
 
 
+def radiograph_pairs(samples: pd.DataFrame, altered: pd.DataFrame) -> pd.DataFrame:
+    """Likewise for cases that were cut out. Each radiograph's first case stands for all of it."""
+    first = samples.drop_duplicates(["radiograph", "patient_id"])
+    wholes = first.assign(image=first["radiograph"], key=first["radiograph_key"], label="")
+    crops = duplicate_pairs(samples, altered[:0])
+    source = samples.set_index("sample_id")["radiograph_key"]
+    are_apart = crops["sample_id"].map(source) != crops["other_sample_id"].map(source)
+    pairs = [duplicate_pairs(wholes, altered), crops[are_apart | crops["conflict"]]]
+    return pd.concat(pairs, ignore_index=True)
+
+
 def group_patients(samples: pd.DataFrame, pairs: pd.DataFrame) -> tuple[pd.Series, list[str]]:
     """Return each row's group, and notes for the report."""
     patients = samples["patient_id"]

@@ -6,19 +6,23 @@ from pathlib import Path
 
 import pandas as pd
 
+from dentflow.cohort.annotated import SPLITS, leaked_by_export
 from dentflow.cohort.cases import inspect_cases, overlay_path
 from dentflow.cohort.columns import Listing
 from dentflow.cohort.copies import NO_COPIES, find_copies
+from dentflow.cohort.crops import cut_out
 from dentflow.cohort.decode import decode_images
 from dentflow.cohort.features import read_feature_table
-from dentflow.cohort.groups import duplicate_pairs, group_patients
+from dentflow.cohort.groups import duplicate_pairs, group_patients, radiograph_pairs
+from dentflow.cohort.images import list_cohort
 from dentflow.cohort.label_checks import check_labels
 from dentflow.cohort.leaks import check_leaks
-from dentflow.cohort.manifest import mask_problems, read_manifest
+from dentflow.cohort.manifest import SHAPE, listed_files, mask_problems
+from dentflow.cohort.preview import write_preview
 from dentflow.cohort.unused import check_unused
 from dentflow.common.errors import refuse
 from dentflow.common.layout import CLINICAL_PREFIX, Uses
-from dentflow.common.paths import OVERLAYS_FOLDER, PIXELS_FOLDER, THUMBNAIL
+from dentflow.common.paths import OVERLAYS_FOLDER, PIXELS_FOLDER, PREVIEW, THUMBNAIL
 from dentflow.config.cohorts import Cohort
 from dentflow.images.formats import is_volume
 from dentflow.images.store import PixelStore
@@ -35,6 +39,7 @@ class Ingested:
     notes: list[str]
     recipe: Recipe | None
     columns: list[str]  # a feature table's features
+    left_out: int
 
     def cached_files(self, folder: Path, sizes: Sequence[int | str]) -> list[Path]:
         """The prepared copies that later jobs read."""
@@ -42,6 +47,10 @@ class Ingested:
         if "fingerprint" in self.samples:
             stores = [PixelStore(folder / PIXELS_FOLDER, size) for size in [*sizes, THUMBNAIL]]
             paths += [store.path(key) for store in stores for key in self.samples["key"]]
+        if "radiograph" in self.samples:
+            wholes = PixelStore(folder / PIXELS_FOLDER, THUMBNAIL)
+            paths += map(wholes.path, self.samples["radiograph_key"].unique())
+            paths += [folder / PREVIEW, *listed_files(self.samples)]
         return paths
 
 
@@ -59,23 +68,32 @@ def ingest_cohort(
         columns = list(values.columns)
         listing.rows["image"] = ""
     else:
-        listing = read_manifest(source, cohort.layout)
+        listing = list_cohort(cohort, source)
+        if SHAPE in listing.rows:
+            refuse(source, listing.problems)
+            cut_out(listing, folder, uses.masks, threads)
+            refuse(source, listing.problems)
         unused = check_unused(listing, uses)
         listing.problems[:0] = unused.problems  # they explain the repeated rows that follow
         listing.notes += unused.notes
         _open_files(listing, cohort, folder, uses.pixel_sizes, uses.masks, threads)
-    listing.add(check_labels(listing.rows["label"]))
+    listing.add(check_labels(listing.rows["label"], trusted=cohort.classes))
     clinical = listing.rows.filter(regex=f"^{CLINICAL_PREFIX}")
     clinical = clinical.rename(columns=lambda name: name.removeprefix(CLINICAL_PREFIX))
     listing.add(check_leaks(clinical, listing.rows, "move it from `clinical` to `ignore`"))
     refuse(source, listing.problems)
 
     samples = listing.rows.sort_values("sample_id", ignore_index=True)
-    altered = NO_COPIES
+    is_cut, altered = "radiograph" in samples, NO_COPIES
     if cohort.find_copies and "fingerprint" in samples:
-        altered = find_copies(sorted(set(samples["key"])), folder / PIXELS_FOLDER, threads)
-    pairs = duplicate_pairs(samples, altered)
+        pictures = sorted(set(samples["radiograph_key" if is_cut else "key"]))
+        altered = find_copies(pictures, folder / PIXELS_FOLDER, threads)
+    pairs = (radiograph_pairs if is_cut else duplicate_pairs)(samples, altered)
     samples["group"], notes = group_patients(samples, pairs)
+    if SPLITS in samples:
+        notes += leaked_by_export(samples)
+    if is_cut:
+        write_preview(samples, folder / PREVIEW)
     recipe = None
     if "case" in samples:
         recipe = make_recipe(cohort.radiomics, cohort.regions)
@@ -84,9 +102,8 @@ def ingest_cohort(
         )
         notes += more
     others = [column for column in samples.columns if column not in _LEADING_COLUMNS]
-    return Ingested(
-        samples[_LEADING_COLUMNS + others], pairs, listing.notes + notes, recipe, columns
-    )
+    samples = samples[_LEADING_COLUMNS + others]
+    return Ingested(samples, pairs, listing.notes + notes, recipe, columns, listing.left_out)
 
 
 def _open_files(

@@ -5,11 +5,17 @@ from pathlib import Path
 
 import pandas as pd
 
+from dentflow.annotations.shapes import Shape
 from dentflow.cohort.columns import Listing, name_samples, read_listing
-from dentflow.common.layout import Layout
-from dentflow.common.tables import column_key
+from dentflow.cohort.findings import in_rows
+from dentflow.cohort.numbers import parse_numbers
+from dentflow.common.errors import InputError, quoted
+from dentflow.common.layout import BOX_ROLES, Layout
+from dentflow.common.tables import column_key, find_column
+from dentflow.images.formats import is_volume
 
 _MASK = "mask"
+SHAPE = "shape"  # a column of boxes that are yet to be cut out
 
 
 def read_manifest(path: Path, layout: Layout, label_tells_rows_apart: bool = False) -> Listing:
@@ -22,11 +28,15 @@ def read_manifest(path: Path, layout: Layout, label_tells_rows_apart: bool = Fal
             rows[name] = values.astype(str)
             listing.others = listing.others.drop(columns=column, errors="ignore")
     files = ["image", *mask_columns(rows).values()]
-    written = rows[files].map(_portable_path)
+    written = rows[files].map(portable_path)
     folder = path.parent.absolute()
     rows[files] = written.map(lambda name: str(folder / name) if name else "")
     if label_tells_rows_apart:
         written["label"] = rows["label"]
+    if layout.cuts_boxes and len(boxes := _take_boxes(listing, layout)):
+        written["box"] = boxes
+        if (rows["patient_id"] == "").all():
+            rows["patient_id"] = written["image"]
     # One image may be listed once for each of its lesions.
     shared = written["image"].duplicated(keep=False)
     name_samples(listing, written["image"].where(~shared, written.agg(" | ".join, axis=1)))
@@ -49,5 +59,28 @@ def listed_files(rows: pd.DataFrame) -> list[Path]:
     return [Path(name) for name in names if name]
 
 
-def _portable_path(written: str) -> str:
+def _take_boxes(listing: Listing, layout: Layout) -> pd.Series:
+    """Move radiographs' boxes from the other columns into the rows. Returns them as text."""
+    headers = [layout.columns.get(role, role) for role in BOX_ROLES]
+    columns = [column for name in headers if (column := find_column(listing.others, name))]
+    if len(columns) < len(headers) and not layout.columns.keys().isdisjoint(BOX_ROLES):
+        raise InputError(f"{listing.path} needs the four box columns {quoted(headers)}")
+    text, rows = listing.others[columns], listing.rows
+    is_boxed = len(columns) == len(headers) and (text != "").any(axis=None)
+    if not is_boxed or is_volume(Path(rows["image"].iloc[0])):
+        return pd.Series()
+    numbers = parse_numbers(text)[0]
+    if (faulty := numbers.isna().any(axis=1) | (numbers.iloc[:, 2:] <= 0).any(axis=1)).any():
+        listing.problems.append(
+            f"{in_rows(faulty)}: a box needs numbers in {quoted(columns)}, with sides above 0"
+        )
+    elif numbers.max(axis=None) <= 1:
+        listing.problems.append(f"{quoted(columns)} are shares of the image; give them in pixels")
+    boxes = numbers.fillna(0).to_numpy(float).tolist()
+    rows[SHAPE] = [Shape.box("", *box) for box in boxes]
+    listing.others = listing.others.drop(columns=columns)
+    return pd.Series([",".join(f"{value:g}" for value in box) for box in boxes], rows.index)
+
+
+def portable_path(written: str) -> str:
     return posixpath.normpath(written.replace("\\", "/")) if written else ""

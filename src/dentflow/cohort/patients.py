@@ -1,6 +1,7 @@
 """Patient IDs. A patient under two IDs could be on both sides of a split."""
 
 import re
+from pathlib import Path
 
 import pandas as pd
 
@@ -9,6 +10,7 @@ from dentflow.cohort.findings import Findings, in_rows
 from dentflow.cohort.missing import is_missing, missing_problems
 from dentflow.common.errors import quoted
 from dentflow.common.tables import plain
+from dentflow.images.formats import is_dicom
 
 _ROUNDED = r"\d[.,]\d{1,5}E\+\d\d"  # a long number, as a spreadsheet shows and saves it
 
@@ -38,6 +40,18 @@ def patient_ids(written: pd.Series, column: str, findings: Findings) -> pd.Serie
         )
     findings.notes += _similar_ids(patients)
     return patients
+
+
+def patient_in_file(path: Path, pattern: str | None) -> str:
+    """By the pattern's first group in the file's name, or without one by DICOM's PatientID."""
+    if pattern:
+        match = re.search(pattern, path.name)
+        return (match[min(1, match.re.groups)] or "") if match else ""
+    if not path.is_file() or not is_dicom(path):
+        return ""
+    import pydicom
+
+    return str(pydicom.dcmread(path, force=True, specific_tags=["PatientID"]).get("PatientID", ""))
 
 
 def _similar_ids(patients: pd.Series) -> list[str]:

@@ -28,12 +28,13 @@ def check_unused(listing: Listing, uses: Uses) -> Findings:
     masks = [column for column in mask_columns(rows).values() if (rows[column] != "").any()]
     if boxes:
         findings.notes.append(
-            f"The box columns {quoted(boxes)} are not used: no image is cropped to its box."
+            f"The box columns {quoted(boxes)} are not used: an image is cut only to a box in "
+            "the columns x, y, width and height."
         )
         if (several := _differ_within_image(rows, others[boxes])).any() and not uses.masks:
             findings.problems.append(
                 f"{in_rows(several)} list one image with several boxes, but the box columns "
-                f"{quoted(boxes)} are not used; save each box as an image of its own"
+                f"{quoted(boxes)} are not used; give each box as x, y, width and height"
             )
     if masks and not uses.masks:
         findings.notes.append(

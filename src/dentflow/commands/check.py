@@ -5,6 +5,7 @@ from collections import Counter
 import pandas as pd
 
 from dentflow.cohort.label_checks import negative_classes
+from dentflow.common.paths import PREVIEW
 from dentflow.jobs.plan import CohortPlan
 from dentflow.pipeline.config import Config
 from dentflow.pipeline.project import Project
@@ -36,11 +37,17 @@ def _counts(values: pd.Series) -> str:
 
 
 def _describe_cohort(cohort: CohortPlan) -> list[str]:
-    samples = cohort.samples
+    samples, preview = cohort.samples, []
+    if "radiograph" in samples:
+        preview = [
+            f"  cut from {samples['radiograph'].nunique()} radiographs; check the boxes and their "
+            f"names in {cohort.plan.root / cohort.caches / PREVIEW}"
+        ]
     return [
         f"Cohort {cohort.name}: {len(samples)} cases, {samples['patient_id'].nunique()} patients, "
         f"{samples['group'].nunique()} independent groups",
         f"  classes: {_counts(samples['label'])}",
+        *preview,
         f"  centres: {_counts(samples['center'][samples['center'] != '']) or 'not given'}",
         *(f"  note: {note}" for note in cohort.facts["notes"]),
     ]

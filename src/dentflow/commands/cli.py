@@ -36,6 +36,17 @@ Columns = Annotated[
         help="Your name for a column, as in label=Target. Repeatable.",
     ),
 ]
+PatientPattern = Annotated[
+    str | None,
+    Option(
+        help="A regular expression whose first group is the patient ID in a file's name. By "
+        "default DICOM's PatientID."
+    ),
+]
+ClassLevel = Annotated[
+    int | None,
+    Option(min=1, help="Which level of nested folders names the classes; 1 is the outermost."),
+]
 
 
 @app.callback()
@@ -49,24 +60,35 @@ def init(
     images: Annotated[
         Path | None, Option(help="Radiographs in a folder for each class. By default those in DIR.")
     ] = None,
-    patient_pattern: Annotated[
-        str | None,
-        Option(
-            help="A regular expression whose first group is the patient ID in a file's name. By "
-            "default DICOM's PatientID."
-        ),
+    annotations: Annotated[
+        Path | None,
+        Option(help="YOLO's data.yaml, a COCO file, or a folder of LabelMe or Pascal VOC files."),
     ] = None,
-    class_level: Annotated[
-        int | None,
-        Option(min=1, help="Which level of nested folders names the classes; 1 is the outermost."),
-    ] = None,
+    patient_pattern: PatientPattern = None,
+    each_image_is_a_patient: Annotated[
+        bool, Option("--each-image-is-a-patient", help="For annotations, if no patient has two.")
+    ] = False,
+    class_level: ClassLevel = None,
 ) -> None:
     """Start a project, on your radiographs or else on phantoms."""
     from dentflow.commands.init import CONFIG, init_project
 
-    for line in init_project(folder, images, patient_pattern, class_level):
-        print(line)
-    print(f"Next: dentflow run {folder / CONFIG}")
+    options = patient_pattern, class_level, annotations, each_image_is_a_patient
+    print(*init_project(folder, images, *options), sep="\n")
+    print(f"Next: dentflow {'check' if annotations else 'run'} {folder / CONFIG}")
+
+
+@app.command()
+def refresh(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A project that `init` started.")],
+    images: Annotated[Path | None, Option(help="The class folders. By default as before.")] = None,
+    patient_pattern: PatientPattern = None,
+    class_level: ClassLevel = None,
+) -> None:
+    """Bring the manifest up to date with its class folders. Your edits stay."""
+    from dentflow.commands.refresh import refresh_manifest
+
+    print(*refresh_manifest(folder, images, patient_pattern, class_level), sep="\n")
 
 
 @app.command()
@@ -104,20 +126,21 @@ def predict(
     ],
     inputs: Annotated[
         list[Path],
-        Argument(metavar="INPUT...", help="Images, folders, or one manifest or feature table."),
+        Argument(metavar="INPUT...", help="Images, folders, annotations, or one table."),
     ],
     output: Annotated[Path, Option(help="The folder for predictions.csv and index.html.")],
     column: Columns = None,
     explain: Annotated[
         bool, Option(help="Show each case with its Grad-CAM and SHAP values.")
     ] = True,
+    labels: Annotated[bool, Option(help="Read the input's labels, and validate on them.")] = True,
     *,
     cores: Cores,
 ) -> None:
     """Apply a model. With labels, validate it."""
     from dentflow.commands.predict import predict
 
-    predict(model, inputs, output, _pairs(column), explain, cores)
+    predict(model, inputs, output, _pairs(column), explain, cores, labels)
     print(f"Wrote {output / 'predictions.csv'} and {output / 'index.html'}")
 
 

@@ -30,7 +30,7 @@ def extract_manifest(cohort: Cohort, output: Path, icc: bool = False, threads: i
         raise InputError(
             f"the output must be a .parquet file other than the manifest, not {output}"
         )
-    layout = replace(cohort.layout, each_row_is_a_patient=True, labelled=False)
+    layout = replace(cohort.layout, each_row_is_a_patient=True, labelled=False, cuts_boxes=False)
     listing = read_manifest(manifest, layout)
     if not cohort.regions and is_batch_file(listing, layout):
         log.info("As in a PyRadiomics batch file, the column Label picks each mask's value.")

@@ -3,22 +3,38 @@
 import os
 import re
 from pathlib import Path
+from textwrap import indent
 
-import pandas as pd
+import yaml
 
-from dentflow.cohort.folders import classes_from_folders, left_out
+from dentflow.annotations.formats import read_export
+from dentflow.cohort.patients import patient_in_file
+from dentflow.cohort.scan import MANIFEST, Scan, describe_manifest
 from dentflow.common.bundle import ROOT
 from dentflow.common.errors import InputError, refuse
 from dentflow.common.files import write_text
 from dentflow.common.results import write_csv
-from dentflow.images.formats import find_radiographs, is_dicom
+from dentflow.images.formats import find_radiographs
 
-CONFIG, MANIFEST = "study.yaml", "manifest.csv"
+CONFIG = "study.yaml"
 _PROFILE = Path("slurm") / "config.yaml"
+_TEMPLATES = ROOT / "resources" / "init"
+_MANIFEST_LINE = f"    manifest: {MANIFEST}\n"
+_WAYS_TO_TELL_PATIENTS = """\
+    # Say whose radiographs these are, in one of three ways:
+    # patient_pattern: '^([^_]+)_'  # finds P01 in P01_2019.png
+    # patients: patients.csv  # with the columns image and patient_id
+    # each_image_is_a_patient: true  # only if no patient has two
+"""
 
 
 def init_project(
-    folder: Path, images: Path | None, patient_pattern: str | None, class_level: int | None = None
+    folder: Path,
+    images: Path | None,
+    patient_pattern: str | None,
+    class_level: int | None = None,
+    annotations: Path | None = None,
+    each_image_is_a_patient: bool = False,
 ) -> list[str]:
     """Return what to tell the user. No file that exists is replaced."""
     if (folder / CONFIG).exists():
@@ -27,65 +43,67 @@ def init_project(
         raise InputError(f"{folder / MANIFEST} exists already; leave out --images to use it")
     if images and not images.is_dir():
         raise InputError(f"--images: {images} is not a folder")
-    template = "own-images.yaml"
-    if (folder / MANIFEST).exists():
+    if annotations and (images or class_level):
+        raise InputError("--annotations name their own images and classes; give nothing else")
+    if each_image_is_a_patient and (patient_pattern or not annotations):
+        raise InputError("--each-image-is-a-patient goes with --annotations, and with no pattern")
+    check_pattern(patient_pattern)
+    config = (_TEMPLATES / "own-images.yaml").read_text(encoding="utf-8")
+    if annotations:
+        cohort, lines = _annotated(folder, annotations, patient_pattern, each_image_is_a_patient)
+        config = config.replace(_MANIFEST_LINE, cohort)
+    elif (folder / MANIFEST).exists():
         lines = [f"The study reads {folder / MANIFEST}, which is there already."]
     elif images or patient_pattern or find_radiographs(folder):
-        lines = _write_manifest(images or folder, folder, patient_pattern, class_level)
+        scan = Scan(os.path.relpath(images or folder, folder), patient_pattern, class_level)
+        manifest, lines = scan.list_images(folder)
+        write_csv(manifest, folder / MANIFEST)
+        scan.save(folder, manifest)
+        lines.append(f"Wrote {folder / MANIFEST}: {describe_manifest(manifest)}")
     else:
-        template = "phantoms.yaml"
+        config = (_TEMPLATES / "phantoms.yaml").read_text(encoding="utf-8")
         lines = [
             f"{folder} holds no radiographs and no {MANIFEST}, so the study is on generated "
-            "phantoms. For your own radiographs, give --images."
+            "phantoms. For your own radiographs, give --images or --annotations."
         ]
-    for source, target in (
-        (ROOT / "resources" / "init" / template, CONFIG),
-        (ROOT / _PROFILE, _PROFILE),
-    ):
-        if not (folder / target).exists():
-            write_text(folder / target, source.read_text(encoding="utf-8"))
-            lines.append(f"Wrote {folder / target}")
+    profile = (ROOT / _PROFILE).read_text(encoding="utf-8")
+    for target, text in ((folder / CONFIG, config), (folder / _PROFILE, profile)):
+        if not target.exists():
+            write_text(target, text)
+            lines.append(f"Wrote {target}")
     return lines
 
 
-def _write_manifest(
-    images: Path, folder: Path, pattern: str | None, class_level: int | None
-) -> list[str]:
+def check_pattern(pattern: str | None) -> None:
     try:
-        expression = re.compile(pattern) if pattern else None
+        re.compile(pattern or "")
     except re.error as error:
         raise InputError(f"--patient-pattern is no regular expression: {error}") from None
-    patients = {path: _patient(path, expression) for path in find_radiographs(images)}
-    classes, notes = classes_from_folders(images, patients, class_level)
-    refuse(
-        "these files give no patient ID; name it with --patient-pattern, "
-        "as in '^([^_]+)_' for P01_tooth3.png",
-        [str(path) for path in classes if not patients[path]],
-    )
-    manifest = pd.DataFrame(
-        {
-            "image": [os.path.relpath(path, folder) for path in classes],
-            "patient_id": [patients[path] for path in classes],
-            "label": list(classes.values()),
-        }
-    )
-    notes += [f"Left out {path}: {reason}" for path, reason in left_out(images, patients, classes)]
-    write_csv(manifest, folder / MANIFEST)
-    counts = manifest["label"].value_counts().sort_index()
-    return [
-        *notes,
-        f"Wrote {folder / MANIFEST}: {len(manifest)} images of "
-        f"{manifest['patient_id'].nunique()} patients, in the classes "
-        + ", ".join(f"{name} {count}" for name, count in counts.items()),
+
+
+def _annotated(
+    folder: Path, annotations: Path, pattern: str | None, each_image_is_a_patient: bool
+) -> tuple[str, list[str]]:
+    """The cohort's lines of the config, and what to tell the user."""
+    export = read_export(annotations)
+    refuse(annotations, export.problems)
+    labels = [shape.label for shapes in export.shapes.values() for shape in shapes.values()]
+    lines = [
+        *export.notes,
+        f"{annotations} has {len(labels)} boxes of {len(set(labels))} classes, on "
+        f"{len(export.shapes)} radiographs. `dentflow check` draws some of them.",
     ]
-
-
-def _patient(path: Path, expression: re.Pattern[str] | None) -> str:
-    if expression:
-        match = expression.search(path.name)
-        return match[min(1, expression.groups)] if match else ""
-    if not is_dicom(path):
-        return ""
-    import pydicom
-
-    return str(pydicom.dcmread(path, force=True, specific_tags=["PatientID"]).get("PatientID", ""))
+    keys = {
+        "annotations": os.path.relpath(annotations.resolve(), folder.resolve()),
+        "patient_pattern": pattern,
+        "each_image_is_a_patient": each_image_is_a_patient,
+    }
+    given = {key: value for key, value in keys.items() if value}
+    cohort = indent(yaml.safe_dump(given, sort_keys=False, allow_unicode=True), "    ")
+    if len(given) == 1 and not all(patient_in_file(image, None) for image in export.shapes):
+        cohort += _WAYS_TO_TELL_PATIENTS
+        lines.append(f"Before it can run, say in {folder / CONFIG} whose radiographs these are.")
+    return (
+        cohort + "    # classes: {molar: [16, 17], incisor: [11, 12]}  # merges and picks\n",
+        lines,
+    )

@@ -1,5 +1,6 @@
 """`dentflow predict`: a saved model on new cases. With labels, it is an external validation."""
 
+import logging
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -12,8 +13,9 @@ from dentflow.common.paths import JOBS
 from dentflow.common.published import PublishedFolder, files_in
 from dentflow.common.results import write_csv
 from dentflow.model.model import Model, check_fit_for_validation
-from dentflow.report.predictions import cases_section, predictions_page
+from dentflow.report.predictions import cases_section, predictions_page, radiographs_section
 
+log = logging.getLogger(__name__)
 PREDICTIONS, PAGE = "predictions.csv", "index.html"
 _OLD_VALIDATION_TABLES = (
     *("predictions", "metrics", "run_metrics", "baseline", "comparisons", "gaps", "subgroups"),
@@ -27,6 +29,7 @@ def predict(
     columns: Mapping[str, str] | None = None,
     explain: bool = True,
     threads: int = 1,
+    labels: bool = True,
 ) -> pd.DataFrame:
     """Write the predictions and their page into `output`, in place of any earlier ones."""
     model, published = Model(folder), PublishedFolder(output)
@@ -38,15 +41,24 @@ def predict(
         raise InputError(f"{output} holds a study's results; choose another folder")
     published.refuse_foreign([PREDICTIONS, PAGE])
 
-    applied = model.apply(inputs, columns, explain, threads)
+    applied = model.apply(inputs, columns, explain, threads, labels)
     page = predictions_page(model, applied)
     with tempfile.TemporaryDirectory() as temporary:
         work = Path(temporary)
-        if applied.labelled:
+        seen = int(applied.predictions["seen_in_training"].sum())
+        if applied.labelled and seen and not applied.asks_for_validation:
+            why_not = (
+                f"This is no validation, since the model was trained on {seen} of these cases."
+            )
+            log.warning(why_not)
+            page.text(why_not, "alarm")
+        elif applied.labelled:
             from dentflow.report.validation import validate  # its plots take a second to import
 
             check_fit_for_validation(applied.predictions)
             validate(page, applied.predictions, applied.cases.rows, model.fit.target, work)
+        if "radiograph" in applied.cases.rows:
+            radiographs_section(page, model, applied, work)
         if explain:
             cases_section(page, model, applied)
         write_csv(applied.predictions, work / PREDICTIONS)

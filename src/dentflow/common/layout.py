@@ -1,11 +1,14 @@
 """How a user's table is to be read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 CLINICAL_PREFIX = "clinical_"
 # Of the radiomics in a Grad-CAM mask that failed its check: the flag, and the values that it hides.
 UNRELIABLE, UNCHECKED_PREFIX = "mask_unreliable", "unchecked_"
+BOX_ROLES = ("x", "y", "width", "height")  # in pixels, from the top left corner
+BOX_COLUMNS = [f"box_{role}" for role in BOX_ROLES]  # of a case that has been cut out
+CROP_MARGIN = 0.1  # on each side, as a share of the box
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,15 @@ class Layout:
     numeric: Sequence[str] = ()  # clinical columns that a saved model knows as numbers
     # The values of each categorical column that a saved model knows.
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    skips_labels: bool = False
+    classes: Mapping[str, Sequence[str]] = field(default_factory=dict)  # each with its labels
+    cuts_boxes: bool = False
+    # For annotations, which name no patients.
+    patient_pattern: str | None = None
+    patients: str | None = None  # the path of a table
+
+    def with_columns(self, columns: Mapping[str, str]) -> "Layout":
+        return replace(self, columns={**self.columns, **columns})
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ LOGS = Path("logs")
 
 # Caches, by content.
 COHORTS = Path("cohorts")
-PIXELS_FOLDER, OVERLAYS_FOLDER = "pixels", "overlays"
+PIXELS_FOLDER, OVERLAYS_FOLDER, CROPS_FOLDER = "pixels", "overlays", "crops"
+PREVIEW = Path(CROPS_FOLDER, "preview.jpg")
 FEATURE_CACHE = Path("radiomics", "cache")
 NATIVE, THUMBNAIL = "native", "thumbnail"  # pixel stores, besides those of a network's size
 BANK_CACHE = "cache"

@@ -1,11 +1,15 @@
 """The `cohorts` section."""
 
+import re
+from collections import Counter
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, model_validator
 
-from dentflow.common.layout import Layout
+from dentflow.common.errors import quoted
+from dentflow.common.layout import BOX_ROLES, Layout
+from dentflow.common.tables import column_key, plain
 from dentflow.config.base import Name, Section, Seed, UserPath, as_list
 
 VoxelSize = Annotated[list[PositiveFloat], Field(min_length=3, max_length=3)]
@@ -15,6 +19,25 @@ Parts = Annotated[
     list[str],
     Field(min_length=1),
     BeforeValidator(as_list, json_schema_input_type=str | int | list[str | int]),
+]
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"it is no regular expression: {error}") from None
+    return pattern
+
+
+def _as_classes(value: Any) -> Any:
+    return {str(label): label for label in value} if isinstance(value, list) else value
+
+
+Pattern = Annotated[str, AfterValidator(_compiles)]
+Classes = Annotated[
+    dict[str, Parts],
+    BeforeValidator(_as_classes, json_schema_input_type=dict[str, Parts] | list[str | int]),
 ]
 
 
@@ -30,6 +53,10 @@ class Columns(Section):
     sample_id: str | None = None
     sex: str | None = None
     age: str | None = None
+    x: str | None = None
+    y: str | None = None
+    width: str | None = None
+    height: str | None = None
 
 
 class Phantoms(Section):
@@ -62,10 +89,20 @@ class Cohort(Section):
     """A table with one row for each image. Its paths start at its own folder."""
     table: UserPath | None = None
     """A table of ready features, in place of images."""
+    annotations: UserPath | None = None
+    """Boxes on radiographs: YOLO's data.yaml, a COCO file, or a folder of LabelMe or VOC files."""
     phantoms: Phantoms | None = None
     columns: Columns = Columns()
     each_row_is_a_patient: bool = False
     """Allow a table with no patient column. Only true if no patient has two rows."""
+    patient_pattern: Pattern | None = None
+    """For annotations: a regular expression whose first group is the patient in a file's name."""
+    patients: UserPath | None = None
+    """For annotations: a table with `image`, `patient_id` and any other column of a manifest."""
+    each_image_is_a_patient: bool = False
+    """Allow radiographs with no patient ID. Only true if no patient has two."""
+    classes: Classes = {}
+    """Each class with the labels that it merges, or a list of labels. Others are left out."""
     clinical: list[str] = []
     """Columns for Table 1, and for the models of an `auto` or a signature study."""
     categorical: list[str] = []
@@ -80,8 +117,29 @@ class Cohort(Section):
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if [self.manifest, self.table, self.phantoms].count(None) != 2:
-            raise ValueError("give exactly one of `manifest`, `table` and `phantoms`")
+        if [self.manifest, self.table, self.annotations, self.phantoms].count(None) != 3:
+            raise ValueError(
+                "give exactly one of `manifest`, `table`, `annotations` and `phantoms`"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _one_way_to_tell_patients(self) -> Self:
+        if (self.patient_pattern or self.patients) and not self.annotations:
+            raise ValueError("`patient_pattern` and `patients` go with `annotations`")
+        if sum(map(bool, [self.patient_pattern, self.patients, self.each_image_is_a_patient])) > 1:
+            raise ValueError(
+                "give only one of `patient_pattern`, `patients` and `each_image_is_a_patient`"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _each_label_in_one_class(self) -> Self:
+        counts = Counter(
+            label for labels in self.classes.values() for label in {*map(plain, labels)}
+        )
+        if twice := [label for label, count in counts.items() if count > 1]:
+            raise ValueError(f"`classes` lists {quoted(twice)} under several classes")
         return self
 
     @property
@@ -94,11 +152,20 @@ class Cohort(Section):
 
     @property
     def source(self) -> Path | None:
-        return self.manifest or self.table
+        return self.manifest or self.table or self.annotations
 
     @property
     def layout(self) -> Layout:
         columns = self.columns.model_dump(exclude_none=True)
+        box = {column_key(columns.get(role, role)) for role in BOX_ROLES}
         return Layout(
-            columns, self.each_row_is_a_patient, self.clinical, self.categorical, self.ignore
+            columns,
+            self.each_row_is_a_patient or self.each_image_is_a_patient,
+            self.clinical,
+            self.categorical,
+            self.ignore,
+            classes=self.classes,
+            cuts_boxes=box.isdisjoint(map(column_key, self.ignore)),
+            patient_pattern=self.patient_pattern,
+            patients=str(self.patients) if self.patients else None,
         )

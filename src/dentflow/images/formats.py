@@ -41,13 +41,20 @@ def find_radiographs(folder: Path) -> list[Path]:
     """Pictures and DICOM files at any depth, hidden ones aside."""
     return [
         path
+        for path in visible_files(folder)
+        if path.suffix.lower() in _PICTURE_SUFFIXES or is_dicom(path)
+    ]
+
+
+def visible_files(folder: Path) -> list[Path]:
+    return [
+        path
         for path in sorted(folder.rglob("*"))
         if path.is_file()
         and not any(
             part.startswith((".", "__MACOSX", "DICOMDIR"))
             for part in path.relative_to(folder).parts
         )
-        and (path.suffix.lower() in _PICTURE_SUFFIXES or is_dicom(path))
     ]
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from dentflow.images.limits import check_radiograph
 from dentflow.images.planes import grey_plane, upright
@@ -26,6 +26,15 @@ def read_picture(path: Path, as_labels: bool) -> np.ndarray:
         decode = png_decode if image.format == "PNG" else jpeg2k_decode
         pixels = grey_plane(decode(path.read_bytes()))
         return upright(pixels, image.getexif().get(ExifTags.Base.Orientation, 1))
+
+
+def orientation_of(path: Path) -> int:
+    """The EXIF tag that turns or mirrors a picture; 1 leaves it as it is stored."""
+    try:
+        with Image.open(path, formats=(*_FORMATS, "TIFF")) as image:
+            return int(image.getexif().get(ExifTags.Base.Orientation) or 1)
+    except UnidentifiedImageError:  # such as DICOM
+        return 1
 
 
 def pillow_pixels(image: Image.Image, as_labels: bool) -> np.ndarray:

@@ -34,6 +34,13 @@ def grey_plane(pixels: np.ndarray) -> np.ndarray:
     return luminance(pixels)
 
 
+def upright_points(points: np.ndarray, size: tuple[int, int], orientation: int) -> np.ndarray:
+    """Places (x, y) in the stored image, in the upright one of this width and height."""
+    swapped, flipped = _ORIENTATIONS.get(orientation, (False, ()))
+    points = points[:, ::-1] if swapped else points
+    return np.where([1 in flipped, 0 in flipped], size - points, points)
+
+
 def upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
     swapped, flipped = _ORIENTATIONS.get(orientation, (False, ()))
     return np.ascontiguousarray(np.flip(pixels.T if swapped else pixels, flipped))

@@ -2,7 +2,8 @@
 
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from os import PathLike
 from pathlib import Path
 
@@ -12,9 +13,11 @@ import pandas as pd
 from dentflow.arms.kinds import ARMS
 from dentflow.arms.saved import NOVELTY_FILE, SavedModel
 from dentflow.common.errors import InputError, refuse
-from dentflow.common.layout import Layout
+from dentflow.common.layout import BOX_COLUMNS
 from dentflow.common.tables import column_key
+from dentflow.images.fingerprint import are_among
 from dentflow.model.novelty import Novelty
+from dentflow.sources.inputs import is_table, layout_for
 from dentflow.sources.kinds import SOURCES
 from dentflow.sources.source import NewCases, Request
 
@@ -26,6 +29,7 @@ _ABOUT_EACH_CASE = ["seen_in_training", "values_filled_in", "warning", "image"]
 class Applied:
     predictions: pd.DataFrame
     cases: NewCases
+    asks_for_validation: bool  # by a column of labels; folders and annotations just have them
 
     @property
     def labelled(self) -> bool:
@@ -56,18 +60,21 @@ class Model:
         inputs: Place | Sequence[Place] | pd.DataFrame,
         columns: Mapping[str, str] | None = None,
         threads: int = 1,
+        labels: bool = True,
     ) -> pd.DataFrame:
         """One row for each case, with its call, probabilities and flags. It writes no file.
 
-        `inputs` are image files, folders of them, or one manifest or feature table, which may be a
-        DataFrame. `columns` maps dentflow's names to the table's, as in `{"label": "Target"}`.
+        `inputs` are image files, folders of them, annotations, or one manifest or feature table,
+        which may be a DataFrame. `columns` maps dentflow's names to the table's, as in
+        `{"label": "Target"}`. Without `labels`, any that the input has are not read.
         """
         if isinstance(inputs, pd.DataFrame):
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder, "cases.parquet")
-                _with_absolute_paths(inputs, columns or {}).to_parquet(path, index=False)
-                return self.predict(path, columns, threads)
-        return self.apply(inputs, columns, False, threads).predictions
+                named = [*self.saved.columns.items(), *(columns or {}).items()]
+                _with_absolute_paths(inputs, named).to_parquet(path, index=False)
+                return self.predict(path, columns, threads, labels)
+        return self.apply(inputs, columns, False, threads, labels).predictions
 
     def apply(
         self,
@@ -75,14 +82,19 @@ class Model:
         columns: Mapping[str, str] | None,
         pictures: bool,
         threads: int,
+        labels: bool = True,
     ) -> Applied:
         paths = [Path(inputs)] if isinstance(inputs, str | PathLike) else list(map(Path, inputs))
         if not paths:
             raise InputError("there is no input to predict from")
-        layout = Layout(columns or {}, each_row_is_a_patient=True, labelled=False)
-        cases = self.source.read(
-            Request(self.saved, self.folder, self.fit, paths, layout, pictures, threads)
-        )
+        layout = layout_for(self.saved, paths, columns or {}, labels)
+        with tempfile.TemporaryDirectory() as folder:
+            work = Path(folder)
+            cases = self.source.read(
+                Request(self.saved, self.folder, self.fit, paths, layout, pictures, threads, work)
+            )
+        if "radiograph" in cases.rows:
+            cases = replace(cases, rows=_on_radiographs(cases.rows, self.saved))
         rows, names = cases.rows, pd.Index(cases.rows["sample_id"])
         table = self.arm.predict(self.fit, cases.features, names)
         table["unlike_training"] = rows["warning"] != ""
@@ -94,15 +106,29 @@ class Model:
             table.loc[rows["has_no_values"], self.fit.target.probability_columns] = np.nan
             table.loc[rows["has_no_values"], "predicted"] = ""
         about = ["mask"] if self.saved.masks else []
-        if (rows["label"] != "").all():
-            about += ["patient_id", "label"]
-        return Applied(table.join(rows.filter([*_ABOUT_EACH_CASE, *about])), cases)
+        labelled = (rows["label"] != "").all()
+        if labelled or (rows["patient_id"] != rows["sample_id"]).any():
+            about.append("patient_id")
+        if labelled:
+            about.append("label")
+        table = table.join(rows.filter([*_ABOUT_EACH_CASE, *BOX_COLUMNS, *about]))
+        is_remembered = "label" in layout.columns and "label" not in (columns or {})
+        return Applied(table, cases, is_table(paths[0]) and not is_remembered)
 
 
-def _with_absolute_paths(table: pd.DataFrame, columns: Mapping[str, str]) -> pd.DataFrame:
+def _on_radiographs(rows: pd.DataFrame, saved: SavedModel) -> pd.DataFrame:
+    """Any box counts as seen if its radiograph was."""
+    prints = list(rows["radiograph_fingerprint"].unique())
+    copies = list(compress(prints, are_among(prints, saved.fingerprints)))
+    seen = rows["radiograph_key"].isin(saved.seen) | rows["radiograph_fingerprint"].isin(copies)
+    return rows.assign(image=rows["radiograph"], seen_in_training=rows["seen_in_training"] | seen)
+
+
+def _with_absolute_paths(table: pd.DataFrame, columns: Sequence[tuple[str, str]]) -> pd.DataFrame:
     """A DataFrame's paths start at the working directory."""
     table = table.rename(columns=str)
-    files = {column_key(columns.get(role, role)) for role in ("image", "mask")}
+    files = {"image", "mask"}
+    files |= {column_key(name) for role, name in columns if role in files}
     for name in table.select_dtypes(exclude="number"):
         if column_key(name) in files or column_key(name).startswith("mask_"):
             paths = table[name].replace("", None)

@@ -43,6 +43,9 @@ def package_model(
         calibration=saved.calibration | ({} if threshold is None else {"threshold": threshold}),
         networks=networks,
         checksums={name: content_hash(path) for name, path in tensors.items()},
-        fingerprints=sorted(set(cases.get("fingerprint", ()))),
+        seen=sorted({*saved.seen, *cases.get("radiograph_key", ())}),
+        fingerprints=sorted(
+            {*cases.get("fingerprint", ()), *cases.get("radiograph_fingerprint", ())}
+        ),
         synthetic=bool(cases["synthetic"].any()),
     ).save(folder)

@@ -12,6 +12,7 @@ from dentflow.common.files import read_cached_json, write_json
 from dentflow.common.paths import (
     BANK_CACHE,
     COHORTS,
+    CROPS_FOLDER,
     FEATURE_CACHE,
     JOBS,
     LISTINGS,
@@ -24,7 +25,7 @@ from dentflow.jobs.plan import Plan
 from dentflow.pipeline.store import StoredPlan
 
 _KEY = re.compile(r"[0-9a-f]{16}")
-_CACHED_CASE = re.compile(r"([0-9a-f]{16}|[0-9a-f]{32})(-[0-9a-f]{16})?\.(npy|jpg|json|bin)")
+_CACHED_CASE = re.compile(r"([0-9a-f]{16}|[0-9a-f]{32})(-[0-9a-f]{16})?\.(npy|jpg|json|bin|tif)")
 
 
 def clean_output(plan: Plan) -> tuple[int, int]:
@@ -62,7 +63,8 @@ def clean_output(plan: Plan) -> tuple[int, int]:
 
 def _cases_in(root: Path, jobs: set[Path]) -> set[str]:
     tables = (root / job / "samples.parquet" for job in jobs)
-    keys = (pd.read_parquet(path).filter(["key", "case"]) for path in tables if path.exists())
+    columns = ["key", "case", "radiograph_key"]
+    keys = (pd.read_parquet(path).filter(columns) for path in tables if path.exists())
     return {key for table in keys for key in table.to_numpy().ravel()}
 
 
@@ -72,7 +74,7 @@ def _is_of_another_case(path: Path, cases: set[str]) -> bool:
 
 
 def _unused_cases(root: Path, cases: set[str]) -> Iterator[Path]:
-    for cache in (PIXELS_FOLDER, OVERLAYS_FOLDER, FEATURE_CACHE):
+    for cache in (PIXELS_FOLDER, OVERLAYS_FOLDER, CROPS_FOLDER, FEATURE_CACHE):
         paths = (root / COHORTS).glob(f"*/{cache}/**/*")
         yield from (path for path in paths if _is_of_another_case(path, cases))
 
@@ -87,7 +89,7 @@ def _unused_banks(root: Path, jobs: set[Path], cases: set[str]) -> Iterator[Path
 
 def _forget_files(root: Path, cases: set[str]) -> None:
     """The indexes of the caches hold the names of the user's files."""
-    for cache in (PIXELS_FOLDER, OVERLAYS_FOLDER):
+    for cache in (PIXELS_FOLDER, OVERLAYS_FOLDER, CROPS_FOLDER):
         for path in (root / COHORTS).glob(f"*/{cache}/index*.json"):
             index = read_cached_json(path) or {}
             kept = {name: facts for name, facts in index.items() if facts["key"] in cases}

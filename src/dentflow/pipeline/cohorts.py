@@ -1,15 +1,9 @@
 """The first part of a plan: reading the cohorts. All other jobs depend on what they hold."""
 
-from contextlib import suppress
-from pathlib import Path
-
-from dentflow.cohort.manifest import listed_files, read_manifest
+from dentflow.cohort.images import files_of
 from dentflow.common.digests import digest
-from dentflow.common.errors import InputError
 from dentflow.common.files import file_stamp
 from dentflow.common.paths import COHORTS
-from dentflow.config.cohorts import Cohort
-from dentflow.images.formats import parts_of
 from dentflow.jobs.cohorts import Ingest, MakePhantoms
 from dentflow.jobs.job import File
 from dentflow.jobs.plan import CohortPlan, Plan
@@ -39,7 +33,7 @@ def _plan_cohort(plan: Plan, config: Config, name: str) -> CohortPlan:
     else:
         assert cohort.source
         source = File(cohort.source)
-    files = _files_of(cohort)
+    files = files_of(cohort)
     ingest = Ingest(
         title=name,
         size=sum(path.stat().st_size for path in files if path.exists()) / 1e9,
@@ -50,11 +44,3 @@ def _plan_cohort(plan: Plan, config: Config, name: str) -> CohortPlan:
         file_stamps=digest(list(map(file_stamp, files))),
     )
     return CohortPlan(plan, name, cohort, plan.add(ingest))
-
-
-def _files_of(cohort: Cohort) -> list[Path]:
-    files = [path for path in (cohort.source, cohort.radiomics.parameters) if path]
-    if cohort.manifest:
-        with suppress(InputError):  # the job will say so, together with all other problems
-            files += listed_files(read_manifest(cohort.manifest, cohort.layout).rows)
-    return [part for path in files for part in parts_of(path)]

@@ -22,7 +22,7 @@ def cohort_section(page: Page, results: StudyResults) -> None:
     page.section("Patients")
     page.flow(
         [
-            (f"Listed: {cases(samples)}", "none excluded: a faulty row stops the run instead"),
+            *_inclusion(results),
             (
                 f"{samples['group'].nunique():,} independent groups"
                 + (f" ({joined} patients joined to another by a copy)" if joined else ""),
@@ -55,6 +55,15 @@ def cohort_section(page: Page, results: StudyResults) -> None:
     page.bullets(notes, f"{len(notes)} notes on the data" if len(notes) > _NOTES_UNFOLDED else None)
 
 
+def _inclusion(results: StudyResults) -> list[tuple[str, str]]:
+    samples = results.samples
+    if not results.left_out:
+        return [(f"Listed: {cases(samples)}", "none excluded: a faulty row stops the run instead")]
+    why = f"{results.left_out:,} left out, for the reasons in the notes below"
+    listed = f"Listed: {len(samples) + results.left_out:,} cases"
+    return [(listed, why), (f"Included: {cases(samples)}", "")]
+
+
 def duplicates_section(page: Page, results: StudyResults) -> None:
     pairs = results.table("duplicates").sort_values("agreement")
     pictured = "fingerprint" in results.samples
@@ -64,8 +73,10 @@ def duplicates_section(page: Page, results: StudyResults) -> None:
         altered = ", even turned, mirrored or re-exposed" if searched else ""
         page.text(f"No case was found to be a copy of another{altered}.")
         return
+    whole = ", or come from radiographs that are" if "radiograph" in results.samples else ""
     page.text(
-        f"{len(pairs)} pairs of cases are copies. Their patients count as one in every split."
+        f"{len(pairs)} pairs of cases are copies{whole}. Their patients count as one in every "
+        "split."
     )
     numbers = results.samples.set_index("sample_id")["case_number"]
     shared = {

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from dentflow.cohort.feature_columns import radiomic_columns
+from dentflow.common.layout import CROP_MARGIN
 from dentflow.common.results import stored_settings
 from dentflow.evaluation.metrics import METRIC_NAMES
 from dentflow.radiomics.recipe import Recipe
@@ -45,7 +46,7 @@ def design_topics(results: StudyResults) -> Topics:
     origin = " (synthetic phantoms)" if results.synthetic else ""
     topics = {
         "data": f"We studied {cases(samples)}{origin}, in the "
-        f"classes {listed(results.target.classes)}.",
+        f"classes {listed(results.target.classes)}.{_preparation(results)}",
         "partitions": f"Models were evaluated by {listed(protocols[p] for p in study.protocols)}.",
         "disjoint": f"All splits were by patient, and patients whose data were {copies} counted as "
         f"one ({samples['group'].nunique()} independent groups). Whatever was fitted saw only its "
@@ -122,3 +123,18 @@ def statistics_topics(results: StudyResults) -> Topics:
         "software": "The software was "
         f"{listed(f'{name} {version}' for name, version in packages.items())}.",
     }
+
+
+def _preparation(results: StudyResults) -> str:
+    text, samples = "", results.samples
+    if "radiograph" in samples:
+        text += (
+            f" They were cut from {samples['radiograph'].nunique():,} radiographs, each to its box "
+            f"with a margin of {CROP_MARGIN:.0%} on every side."
+        )
+    if merged := {name: parts for name, parts in results.cohort.classes.items() if len(parts) > 1}:
+        merges = (f"{name} ({', '.join(parts)})" for name, parts in merged.items())
+        text += f" Labels were merged into {listed(merges)}."
+    if results.left_out:
+        text += f" Another {results.left_out:,} listed cases were left out."
+    return text

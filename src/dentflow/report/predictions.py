@@ -1,13 +1,18 @@
 """The page that `dentflow predict` writes."""
 
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from dentflow.cohort.preview import draw_cases
+from dentflow.common.paths import slug
+from dentflow.images.tiles import jpeg
 from dentflow.model.model import Applied, Model
 from dentflow.report.page import Case, Page, data_address
 from dentflow.report.waterfall import waterfall
 
+_DRAWN_FOLDER, _RADIOGRAPHS_SHOWN = "radiographs", 20
 _FLAGS = {
     "unlike_training": "It is unlike the training data, so do not trust its probability.",
     "seen_in_training": "The model was trained on it.",
@@ -27,6 +32,25 @@ def predictions_page(model: Model, applied: Applied) -> Page:
     page.text(model.fit.target.calls_in_words(model.fit.calibration))
     page.bullets(applied.cases.notes)
     return page
+
+
+def radiographs_section(page: Page, model: Model, applied: Applied, output: Path) -> None:
+    """Each whole image with its calls, as a file in `output`. The page shows the first ones."""
+    table, shown = applied.predictions, []
+    calls = table.assign(radiograph=table["image"])
+    wholes = calls.groupby("radiograph", sort=False)
+    (output / _DRAWN_FOLDER).mkdir()
+    for number, (path, cases) in enumerate(wholes, start=1):
+        name = f"{_DRAWN_FOLDER}/{number}-{slug(Path(str(path)).stem)}.jpg"
+        picture = jpeg(draw_cases(cases, "predicted", model.classes))
+        (output / name).write_bytes(picture)
+        if number <= _RADIOGRAPHS_SHOWN:
+            text = f"{len(cases)} boxes, each with its call. The picture is {name}."
+            shown.append(Case(Path(str(path)).name, text, [data_address(picture, "jpeg")]))
+    page.section("Radiographs")
+    if len(wholes) > len(shown):
+        page.text(f"The first {len(shown)} of {len(wholes)}. All are in {_DRAWN_FOLDER}/.")
+    page.cases(shown)
 
 
 def cases_section(page: Page, model: Model, applied: Applied) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from dentflow.common.files import read_json
+from dentflow.common.results import stored_settings
 from dentflow.config.cohorts import Cohort
 from dentflow.evaluation.metrics import OVERALL
 from dentflow.evaluation.names import Namer, namer_for
@@ -124,3 +125,8 @@ class StudyResults(Results):
     @property
     def synthetic(self) -> bool:
         return bool(self.samples["synthetic"].any())
+
+    @property
+    def left_out(self) -> int:
+        """How many of the listed cases are not among the samples."""
+        return stored_settings(self.tables["samples"])["left_out"]

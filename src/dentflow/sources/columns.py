@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import pandas as pd
 
@@ -11,14 +10,7 @@ from dentflow.cohort.feature_columns import clinical_columns
 from dentflow.common.errors import InputError, quoted
 from dentflow.common.layout import CLINICAL_PREFIX, Layout
 from dentflow.common.tables import plain
-from dentflow.sources.inputs import is_table
 from dentflow.sources.source import NewCases, Request
-
-
-def the_table(request: Request, needed: str) -> Path:
-    if len(request.inputs) > 1 or not is_table(request.inputs[0]):
-        raise InputError(f"this {request.saved.kind} model takes one input: {needed}")
-    return request.inputs[0]
 
 
 def radiomic_names(request: Request) -> list[str]:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from dentflow.cohort.manifest import mask_columns, read_manifest
+from dentflow.cohort.images import files_of, list_cohort
+from dentflow.cohort.manifest import SHAPE, mask_columns
 from dentflow.common.digests import digest
 from dentflow.common.errors import InputError
 from dentflow.common.files import file_stamp
@@ -26,9 +27,10 @@ def contents_of(cohort: Cohort) -> Contents:
     if cohort.phantoms:
         are_teeth = cohort.phantoms.kind == "teeth"
         return Contents(radiographs=are_teeth, masks=not are_teeth)
-    if cohort.manifest is None:
+    if not (source := cohort.manifest or cohort.annotations):
         return Contents()
-    return _of_manifest(cohort.model_dump_json(), digest(file_stamp(cohort.manifest)))
+    files = files_of(cohort) if cohort.annotations else [source]
+    return _of_images(cohort.model_dump_json(), digest(list(map(file_stamp, files))))
 
 
 def usable_masks(cohort: CohortPlan) -> tuple[bool, list[str]]:
@@ -44,14 +46,16 @@ def usable_masks(cohort: CohortPlan) -> tuple[bool, list[str]]:
 
 
 @lru_cache(16)
-def _of_manifest(settings: str, stamp: str) -> Contents:
+def _of_images(settings: str, stamp: str) -> Contents:
     cohort = Cohort.model_validate_json(settings)
-    assert cohort.manifest
+    assert cohort.source
     try:
-        rows = read_manifest(cohort.manifest, cohort.layout).rows
+        rows = list_cohort(cohort, cohort.source).rows
     except InputError:  # reading the cohort will say so, together with all other problems
         return Contents(radiographs=True)
     if is_volume(Path(rows["image"].iloc[0])):
         return Contents(masks=True)
     masked = (rows[list(mask_columns(rows).values())] != "").any(axis=1)
+    if cohort.annotations and "mask" not in cohort.ignore:
+        masked = rows[SHAPE].map(lambda shape: shape.is_outlined)
     return Contents(True, bool(masked.all()), int((~masked).sum()) if masked.any() else 0)

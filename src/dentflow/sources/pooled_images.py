@@ -11,14 +11,13 @@ from dentflow.cnn.device import choose_device
 from dentflow.cnn.pool import IMAGES_PER_PASS, Pooler, heat_maps
 from dentflow.cnn.sources import batches
 from dentflow.cnn.vectors import REGION, join_by_name
-from dentflow.cohort.manifest import read_manifest
 from dentflow.common.console import progress
 from dentflow.common.errors import refuse
 from dentflow.images.regions import cropped
 from dentflow.images.store import at_size
 from dentflow.images.tiles import jpeg, overlay
-from dentflow.sources.columns import clinical_layout, new_cases, the_table
-from dentflow.sources.inputs import list_images, with_model_labels
+from dentflow.sources.columns import clinical_layout, new_cases
+from dentflow.sources.inputs import list_cases
 from dentflow.sources.new_images import Opened, is_labelled, with_image_facts
 from dentflow.sources.radiomics import MaskRadiomics
 from dentflow.sources.source import NewCases, Request
@@ -66,12 +65,8 @@ def _listed_cases(request: Request) -> NewCases:
             list(cases.rows.loc[is_empty, "sample_id"]),
         )
     else:
-        if request.fit.needed_columns:
-            table = the_table(request, "a manifest with its clinical columns")
-            listing = read_manifest(table, clinical_layout(request))
-        else:
-            listing = list_images(request.inputs, request.layout)
-        listing = with_model_labels(listing, saved.classes, saved.cohort_classes)
+        needed = "a manifest with its clinical columns" if request.fit.needed_columns else ""
+        listing = list_cases(request, clinical_layout(request), needed)
         refuse(listing.path, listing.problems)
         rows = listing.rows.reset_index(drop=True)
         if not request.fit.needed_columns:

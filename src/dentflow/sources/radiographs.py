@@ -22,7 +22,7 @@ from dentflow.common.console import progress
 from dentflow.common.errors import InputError, refuse
 from dentflow.images.store import HeldPixels
 from dentflow.images.tiles import jpeg, overlay
-from dentflow.sources.inputs import list_images, with_model_labels
+from dentflow.sources.inputs import list_cases
 from dentflow.sources.new_images import Opened, is_labelled, with_image_facts
 from dentflow.sources.source import NewCases, Request
 
@@ -38,8 +38,7 @@ class _Pass(Opened):
 
 def read_radiographs(request: Request) -> NewCases:
     saved, threads = request.saved, request.threads
-    listing = list_images(request.inputs, request.layout)
-    listing = with_model_labels(listing, saved.classes, saved.cohort_classes)
+    listing = list_cases(request, request.layout)
     refuse(listing.path, listing.problems)
     device, rows = choose_device(threads=threads), listing.rows.reset_index(drop=True)
     networks = {title: _load_network(request, title, device) for title in saved.networks}

@@ -1,8 +1,6 @@
 """Radiomic features inside drawn masks."""
 
-import tempfile
 from dataclasses import dataclass
-from pathlib import Path
 
 from dentflow.common.digests import digest
 from dentflow.common.errors import refuse
@@ -11,8 +9,8 @@ from dentflow.jobs.cohorts import CollectFeatures, Extract
 from dentflow.jobs.fits import Columns
 from dentflow.jobs.job import File, Job
 from dentflow.jobs.plan import CohortPlan
-from dentflow.sources.columns import clinical_layout, new_cases, radiomic_names, the_table
-from dentflow.sources.inputs import with_model_labels
+from dentflow.sources.columns import clinical_layout, new_cases, radiomic_names
+from dentflow.sources.inputs import list_cases
 from dentflow.sources.shards import shards
 from dentflow.sources.source import NewCases, Request, Source
 
@@ -37,24 +35,18 @@ class MaskRadiomics(Source):
     def read(request: Request) -> NewCases:
         # Imported here, so that planning and other models start without SimpleITK and numba.
         from dentflow.cohort.cases import checked_cases, overlay_path
-        from dentflow.cohort.manifest import read_manifest
         from dentflow.cohort.measure import extract_cases
         from dentflow.radiomics.outcomes import join_features, outcome_notes
         from dentflow.radiomics.recipe import Recipe
 
-        saved, recipe = request.saved, Recipe(**request.saved.recipe or {})
-        path = the_table(request, "a manifest of scans with their masks")
-        listing = read_manifest(path, clinical_layout(request))
-        listing = with_model_labels(listing, saved.classes, saved.cohort_classes)
-        with tempfile.TemporaryDirectory() as temporary:
-            work = Path(temporary)
-            rows, problems = checked_cases(listing, recipe.regions, work, request.threads)
-            refuse(path, problems)
-            measured, failed = extract_cases(
-                rows.to_dict("records"), recipe, work, threads=request.threads
-            )
-            refuse(path, failed)
-            pictures = [overlay_path(work, case).read_bytes() for case in rows["case"]]
+        recipe, work, threads = Recipe(**request.saved.recipe or {}), request.work, request.threads
+        needed = "a manifest of scans with their masks"
+        listing = list_cases(request, clinical_layout(request), needed)
+        rows, problems = checked_cases(listing, recipe.regions, work, threads)
+        refuse(listing.path, problems)
+        measured, failed = extract_cases(rows.to_dict("records"), recipe, work, threads=threads)
+        refuse(listing.path, failed)
+        pictures = [overlay_path(work, case).read_bytes() for case in rows["case"]]
         features = join_features([measured]).set_index("sample_id")
         spreads = features.filter(regex="original_firstorder_(Range|Variance)$")
         is_flat = rows["sample_id"].map((spreads == 0).any(axis=1))

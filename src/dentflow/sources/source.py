@@ -25,6 +25,7 @@ class Request:
     layout: Layout
     pictures: bool
     threads: int
+    work: Path  # a temporary folder
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,9 @@ from dentflow.jobs.cohorts import TableFeatures
 from dentflow.jobs.fits import Columns
 from dentflow.jobs.job import File
 from dentflow.jobs.plan import CohortPlan
-from dentflow.sources.columns import clinical_layout, new_cases, radiomic_names, the_table
-from dentflow.sources.inputs import with_model_labels
+from dentflow.sources.columns import clinical_layout, new_cases, radiomic_names
+from dentflow.sources.inputs import is_table
+from dentflow.sources.labels import with_model_labels
 from dentflow.sources.source import NewCases, Request, Source
 
 
@@ -34,7 +35,9 @@ class TableColumns(Source):
     @staticmethod
     def read(request: Request) -> NewCases:
         saved, needed = request.saved, radiomic_names(request)
-        listing = read_listing(the_table(request, "a table of features"), clinical_layout(request))
+        if len(request.inputs) > 1 or not is_table(request.inputs[0]):
+            raise InputError(f"this {saved.kind} model takes one input: a table of features")
+        listing = read_listing(request.inputs[0], clinical_layout(request))
         listing = with_model_labels(listing, saved.classes, saved.cohort_classes)
         trained_with = saved.table_columns
         spelling = {column_key(name): name for name in trained_with}

@@ -103,7 +103,18 @@ class FitPlan:
 
     def saved(self, source: Source, **details: Any) -> SavedModel:
         classes = sorted(set(self.cohort.samples["label"]))
-        return SavedModel(self.settings.kind, source.kind, cohort_classes=classes, **details)
+        layout = self.cohort.settings.layout
+        return SavedModel(
+            self.settings.kind,
+            source.kind,
+            cohort_classes=classes,
+            columns=dict(layout.columns),
+            merged_labels=self.cohort.settings.classes,
+            patient_pattern=layout.patient_pattern,
+            cuts_boxes=layout.cuts_boxes,
+            was_cut="radiograph" in self.cohort.samples,
+            **details,
+        )
 
     def add_fit(self, job: FitArms, parent: str) -> Step:
         """Its model and predictions are published under `parent`."""

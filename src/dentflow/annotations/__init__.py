@@ -1,0 +1,1 @@
+"""Boxes and outlines on whole radiographs, as labelling tools export them."""

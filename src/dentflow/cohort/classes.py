@@ -1,0 +1,32 @@
+"""Merging labels into classes, and leaving out the rest."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from dentflow.cohort.categories import tidy_categories
+from dentflow.cohort.findings import Findings
+from dentflow.common.errors import quoted
+from dentflow.common.tables import plain
+
+
+def in_classes(
+    labels: pd.Series, classes: Mapping[str, Sequence[str]], findings: Findings, needs_all: bool
+) -> pd.Series:
+    """The class of each row that stays."""
+    labels = tidy_categories(labels)
+    names = {plain(label): name for name, members in classes.items() for label in members}
+    merged = labels.map(plain).map(names)
+    if len(rest := labels[merged.isna()].value_counts().sort_index()):
+        counts = ", ".join(f"{label!r} {count}" for label, count in rest.items())
+        findings.notes.append(f"`classes` leaves out {rest.sum()} cases: {counts}.")
+    if not needs_all:
+        return merged.dropna()
+    if empty := [name for name in classes if not (merged == name).any()]:
+        findings.problems.append(
+            f"no case belongs to {quoted(empty)} of `classes`; the labels are "
+            f"{quoted(sorted(set(labels)), 40)}"
+        )
+    elif absent := sorted(names.keys() - set(labels.map(plain))):
+        findings.notes.append(f"No case has the labels {quoted(absent)}, which `classes` lists.")
+    return merged.dropna()
