@@ -40,6 +40,17 @@ def radiographs(folder, count, shape, suffix="png"):
     return {"manifest": str(folder / "manifest.csv")}
 
 
+def panoramics(folder, count):
+    """A YOLO export with two rows of 15 boxes on each image. Its labels mean nothing."""
+    radiographs(folder / "images", count, (640, 640), "jpg")
+    (folder / "labels").mkdir()
+    lines = [f"{n % 4} {(n % 15 + 1) / 16} {0.35 + n // 15 * 0.3} 0.06 0.25" for n in range(30)]
+    for number in range(count):
+        (folder / "labels" / f"{number}.txt").write_text("\n".join(lines))
+    (folder / "data.yaml").write_text("train: images\nnames: [incisor, canine, premolar, molar]\n")
+    return {"annotations": str(folder / "data.yaml"), "each_image_is_a_patient": True}
+
+
 def correlated_features(rows):
     """206 features in correlated blocks, like radiomics, and an outcome in 168 of 279."""
     random = np.random.default_rng(0)

@@ -5,7 +5,7 @@ The network is tiny and untrained. Its cost is the same for each image, and woul
 
 import pandas as pd
 import timm
-from generated import feature_table, radiographs
+from generated import feature_table, panoramics, radiographs
 from harness import INGESTED, job_costs, run_parts, run_study, show, show_costs
 from safetensors.torch import save_file
 
@@ -46,6 +46,14 @@ def audit(work):
         show_costs(f"Ingesting {count:,} PNGs of 192×256 ({copies} false copies)", folder, seconds)
 
 
+def annotations(work):
+    study = {"kind": "benchmark"} | tiny_network(work)
+    for count in (50, 500):
+        export = panoramics(work / f"export-{count}", count)
+        folder, seconds = run_study(work / str(count), export, study, INGESTED)
+        show_costs(f"Ingesting {count:,} images of 640×640 with 30 boxes each", folder, seconds)
+
+
 def network_study(work, rows, study):
     everything = radiographs(work / "images", 10 * rows, (96, 72))
 
@@ -70,4 +78,4 @@ def signature(work):
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, audit, benchmark, fusion, signature)
+    run_parts(__doc__, audit, annotations, benchmark, fusion, signature)

@@ -12,6 +12,7 @@ from project import Project
 from sklearn.metrics import roc_auc_score, roc_curve
 from support import assert_same_probabilities, dentflow
 
+from dentflow import load_model
 from dentflow.commands.predict import predict
 from dentflow.common.errors import InputError
 from dentflow.common.files import read_json
@@ -171,6 +172,19 @@ def test_the_final_model_validates_on_new_rows_and_refuses_its_own(tabular, tmp_
     with pytest.raises(InputError, match="trained on these"):
         predict(model, [tabular.folder / "t.csv"], tmp_path, columns)
     assert not any(b"secret" in path.read_bytes() for path in model.iterdir())
+
+
+def test_the_model_remembers_its_column_names_and_keeps_the_patients(tabular, tmp_path):
+    model, new = tabular.output / "s" / "model", pd.read_csv(tabular.folder / "new.csv")
+    rows = predict(model, [tabular.folder / "new.csv"], tmp_path, explain=False)
+    assert list(rows["label"]) == list(new["Target"].astype(str))
+    assert (tmp_path / "metrics.csv").exists()
+    twice = pd.concat([new[:1], new[1:2].assign(ID=new["ID"][0])]).drop(columns="Target")
+    for table in (twice, twice.rename(columns={"ID": "patient_id"})):
+        rows = load_model(model).predict(table.assign(sample_id=["left", "right"]))
+        assert rows[["sample_id", "patient_id"]].to_numpy().tolist() == [
+            [side, new["ID"][0]] for side in ("left", "right")
+        ]
 
 
 def test_radiographs_with_one_plain_mask_make_a_signature_too(tmp_path):

@@ -47,6 +47,7 @@ def list_annotated(export: Export, path: Path, layout: Layout) -> Listing:
     listing = listing_of(table, path, layout, ["image"], notes=notes)
     listing.others = listing.others.drop(columns="label", errors="ignore")
     listing.rows[SHAPE] = cases[SHAPE]
+    listing.rows["is_outlined"] = cases[SHAPE].map(lambda shape: shape.is_outlined)
     listing.rows[SPLITS] = cases["image"].map(lambda image: " ".join(sorted(export.splits[image])))
     return listing
 

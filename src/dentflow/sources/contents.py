@@ -37,6 +37,8 @@ def usable_masks(cohort: CohortPlan) -> tuple[bool, list[str]]:
     """Whether every radiograph has a region drawn on it; and a note if only some have."""
     contents, count = contents_of(cohort.settings), len(cohort.samples)
     lacking = int((cohort.samples["box"].map(len) == 0).sum()) if contents.masks else 0
+    if contents.unmasked and cohort.settings.annotations:  # some boxes may have been left out
+        lacking = int((~cohort.samples["is_outlined"]).sum())
     if lacking := lacking or contents.unmasked:
         return False, [
             f"The drawn masks are not used: {lacking} of {count} cases have none or an empty "
@@ -57,5 +59,6 @@ def _of_images(settings: str, stamp: str) -> Contents:
         return Contents(masks=True)
     masked = (rows[list(mask_columns(rows).values())] != "").any(axis=1)
     if cohort.annotations and "mask" not in cohort.ignore:
-        masked = rows[SHAPE].map(lambda shape: shape.is_outlined)
+        is_point = rows[SHAPE].map(lambda shape: len(shape.corners) == 1)  # which gives no case
+        masked = rows.loc[~is_point, "is_outlined"]
     return Contents(True, bool(masked.all()), int((~masked).sum()) if masked.any() else 0)
