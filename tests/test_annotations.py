@@ -179,6 +179,8 @@ def test_a_faulty_yolo_row_is_refused_with_its_cause(folder, line, cause):
         (lambda c: c["images"][0].update(id=8), "some of its images share an ID"),
         (lambda c: c["categories"].pop(), "does not list its category 5"),
         (lambda c: c["annotations"][1].pop("bbox"), "annotation 2: 'bbox' is missing"),
+        (lambda c: c["categories"][0].update(name=None), "P1_a.png#2: label is empty"),
+        (lambda c: c["images"][0].update(width=float("inf")), "cannot convert"),
         (lambda c: c.pop("images"), "neither a YOLO data.yaml"),
     ],
 )

@@ -6,7 +6,7 @@ from typing import Any
 
 from dentflow.annotations.export import Export
 from dentflow.annotations.locate import ImageFinder, split_of
-from dentflow.annotations.shapes import Shape, points_of, with_frame
+from dentflow.annotations.shapes import Shape, label_of, points_of, with_frame
 from dentflow.common.errors import InputError
 
 
@@ -15,7 +15,7 @@ def is_coco(content: Any) -> bool:
 
 
 def add_coco(export: Export, path: Path, content: Any, finder: ImageFinder) -> None:
-    names = {key: str(entry["name"]) for key, entry in _by_id(content, "categories").items()}
+    names = {key: label_of(entry["name"]) for key, entry in _by_id(content, "categories").items()}
     images, shapes = _by_id(content, "images"), {}
     for key, image in images.items():
         with export.reading(path):

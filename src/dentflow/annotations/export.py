@@ -31,5 +31,5 @@ class Export:
             yield
         except KeyError as error:
             self.problems.append(f"{place}: {error} is missing")
-        except (ValueError, TypeError, AttributeError, OSError, ParseError) as error:
+        except (ValueError, OverflowError, TypeError, AttributeError, OSError, ParseError) as error:
             self.problems.append(f"{place}: {error}")

@@ -12,7 +12,7 @@ import numpy as np
 
 from dentflow.annotations.export import Export
 from dentflow.annotations.locate import ImageFinder, split_of
-from dentflow.annotations.shapes import Shape, points_of, with_frame
+from dentflow.annotations.shapes import Shape, label_of, points_of, with_frame
 from dentflow.common.errors import InputError
 
 _CIRCLE = np.exp(2j * np.pi * np.arange(64) / 64)
@@ -45,7 +45,7 @@ def image_file(path: Path) -> Iterator[Path]:
 
 
 def _shape(entry: Any) -> Shape:
-    label, points = str(entry["label"]), points_of(entry["points"])
+    label, points = label_of(entry["label"]), points_of(entry["points"])
     match entry.get("shape_type") or "polygon":
         case "rectangle":
             return Shape(label, points)

@@ -15,6 +15,7 @@ from dentflow.images.planes import upright, upright_points
 Points = list[tuple[float, float]]  # x and y, from the image's top left corner
 Window = tuple[int, int, int, int]  # left, top, right, bottom
 _FINER = 3
+_FARTHEST = 1e6
 _ROUNDING = 1e-2  # of a pixel; shares of an image are written with few digits
 
 
@@ -61,9 +62,13 @@ class Placed:
 def points_of(numbers: object) -> Points:
     """From pairs, or from x and y in turn."""
     points = np.asarray(numbers, float).reshape(-1, 2)
-    if not len(points) or not np.isfinite(points).all():
-        raise ValueError("its coordinates are missing")
+    if not len(points) or not (np.abs(points) < _FARTHEST).all():
+        raise ValueError("its coordinates are missing, or far beyond any image")
     return [(x, y) for x, y in points.tolist()]
+
+
+def label_of(name: object) -> str:
+    return "" if name is None else str(name)
 
 
 def with_frame(shape: Shape, width: object, height: object) -> Shape:
