@@ -36,10 +36,8 @@ def test_only_networks_get_a_gpu_and_they_insist_on_it(tmp_path, tiny_weights):
         "permutations": 0,
         "bootstraps": 100,
     }
-    project = Project(
-        tmp_path / "study",
-        {"cohorts": {"teeth": {"phantoms": {"patients": 40}}}, "studies": {"s": study}},
-    )
+    cohort = {"phantoms": {"patients": 40}, "find_copies": False}
+    project = Project(tmp_path / "study", {"cohorts": {"teeth": cohort}, "studies": {"s": study}})
     # pip finds the pins in `listed`, which has no modules, since conda would import them too.
     # Each environment then gets its own pins, and no others.
     (listed := tmp_path / "listed").mkdir()
