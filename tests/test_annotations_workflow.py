@@ -106,12 +106,14 @@ def test_a_detectors_boxes_need_no_labels_and_a_training_radiograph_is_known(pro
     assert sorted(listed["p_sound"]) == pytest.approx(sorted(rows["p_sound"]), abs=1e-4)
 
 
-def test_class_folders_are_labels_if_they_are_all_the_models(project, new):
+def test_class_folders_are_labels_if_they_are_all_the_models(project, new, tmp_path):
     folder, model = new[0] / "images", Model(project.output / "s" / "model")
     for image, name in zip(sorted(folder.iterdir()), ["crowned", "Sound"] * 3, strict=True):
         (folder / "test" / name).mkdir(parents=True, exist_ok=True)
         image.rename(folder / "test" / name / image.name)
-    assert model.predict(folder)["label"].tolist() == ["sound"] * 3 + ["treated"] * 3
+    rows = predict(model.folder, [folder], tmp_path / "out", explain=False)
+    assert rows["label"].tolist() == ["sound"] * 3 + ["treated"] * 3
+    assert (tmp_path / "out" / "metrics.csv").exists()
     shutil.move(folder / "test" / "Sound", folder / "Monday")
     assert "label" not in model.predict(folder)
 

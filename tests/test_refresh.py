@@ -5,6 +5,7 @@ from PIL import Image
 from dentflow.commands.init import init_project
 from dentflow.commands.refresh import refresh_manifest
 from dentflow.common.errors import InputError
+from dentflow.common.published import LEDGER
 
 PATTERN = "^([^_]+)_"
 
@@ -52,6 +53,20 @@ def test_the_folders_changes_arrive_and_the_users_edits_stay(project):
     assert "6_1.png" in said and (project / "manifest-before-1.csv").read_text() == edited
     assert "is up to date" in refresh_manifest(project)[-1]
     assert not (project / "manifest-before-2.csv").exists()
+
+
+def test_results_beside_the_class_folders_are_no_class(tmp_path):
+    add(tmp_path, "a/1_1 b/2_1")
+    init_project(tmp_path, None, PATTERN)
+    add(tmp_path, "b/3_1 results/s/paper/figures/roc_1 calls/radiographs/1_1")
+    (tmp_path / "results" / "_jobs").mkdir()
+    (tmp_path / "calls" / LEDGER).touch()
+    assert len(refresh_manifest(tmp_path)) == 3 and set(rows(tmp_path)) == {
+        "a/1_1",
+        "b/2_1",
+        "b/3_1",
+    }
+    assert len(refresh_manifest(tmp_path)) == 1
 
 
 def test_an_absent_folder_removes_nothing(project):

@@ -11,9 +11,13 @@ from dentflow.cohort.folders import classes_from_folders, left_out
 from dentflow.cohort.patients import patient_in_file
 from dentflow.common.errors import InputError, check_format, refuse
 from dentflow.common.files import read_json, write_json
+from dentflow.common.paths import JOBS
+from dentflow.common.published import LEDGER
 from dentflow.images.formats import find_radiographs
 
-MANIFEST, RECORD = "manifest.csv", ".manifest-scan.json"
+# The files of a project.
+CONFIG, PROFILE = "study.yaml", "slurm/config.yaml"
+MANIFEST, BACKUP, RECORD = "manifest.csv", "manifest-before-{}.csv", ".manifest-scan.json"
 FORMAT_VERSION = 1
 COLUMNS = ["image", "patient_id", "label"]
 
@@ -29,14 +33,20 @@ class Scan:
         root = Path(os.path.normpath(project / self.images))
         if not root.is_dir():
             raise InputError(f"the images' folder {root} does not exist")
-        patients = {p: patient_in_file(p, self.patient_pattern) for p in find_radiographs(root)}
+        ours = _written_by_dentflow(root, project)
+        images = [path for path in find_radiographs(root) if ours.isdisjoint(path.parents)]
+        patients = {path: patient_in_file(path, self.patient_pattern) for path in images}
         classes, notes = classes_from_folders(root, patients, self.class_level)
         refuse(
             "these files give no patient ID; name it with --patient-pattern, "
             "as in '^([^_]+)_' for P01_tooth3.png",
             [str(path) for path in classes if not patients[path]],
         )
-        notes += [f"Left out {path}: {why}" for path, why in left_out(root, patients, classes)]
+        notes += [
+            f"Left out {path}: {why}"
+            for path, why in left_out(root, patients, classes)
+            if ours.isdisjoint([path, *path.parents])
+        ]
         rows = [(os.path.relpath(p, project), patients[p], label) for p, label in classes.items()]
         return pd.DataFrame(rows, columns=COLUMNS), notes
 
@@ -53,6 +63,14 @@ class Scan:
         record = read_json(project / RECORD)
         check_format(project / RECORD, record["format"], FORMAT_VERSION)
         return cls(**record["scan"]), pd.DataFrame(record["listed"], columns=COLUMNS)
+
+
+def _written_by_dentflow(root: Path, project: Path) -> set[Path]:
+    """The class folders may lie in the project, beside results whose figures are no class."""
+    outputs = {mark.parent for name in (JOBS.name, LEDGER) for mark in root.rglob(name)}
+    files = [project / name for name in (MANIFEST, RECORD, CONFIG, PROFILE)]
+    files += project.glob(BACKUP.format("*"))
+    return outputs - {root} | {Path(os.path.normpath(path)) for path in files}
 
 
 def describe_manifest(manifest: pd.DataFrame) -> str:

@@ -71,7 +71,8 @@ def init(
     class_level: ClassLevel = None,
 ) -> None:
     """Start a project, on your radiographs or else on phantoms."""
-    from dentflow.commands.init import CONFIG, init_project
+    from dentflow.cohort.scan import CONFIG
+    from dentflow.commands.init import init_project
 
     options = patient_pattern, class_level, annotations, each_image_is_a_patient
     print(*init_project(folder, images, *options), sep="\n")

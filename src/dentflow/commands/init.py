@@ -9,15 +9,13 @@ import yaml
 
 from dentflow.annotations.formats import read_export
 from dentflow.cohort.patients import patient_in_file
-from dentflow.cohort.scan import MANIFEST, Scan, describe_manifest
+from dentflow.cohort.scan import CONFIG, MANIFEST, PROFILE, Scan, describe_manifest
 from dentflow.common.bundle import ROOT
 from dentflow.common.errors import InputError, refuse
 from dentflow.common.files import write_text
 from dentflow.common.results import write_csv
 from dentflow.images.formats import find_radiographs
 
-CONFIG = "study.yaml"
-_PROFILE = Path("slurm") / "config.yaml"
 _TEMPLATES = ROOT / "resources" / "init"
 _MANIFEST_LINE = f"    manifest: {MANIFEST}\n"
 _WAYS_TO_TELL_PATIENTS = """\
@@ -66,8 +64,8 @@ def init_project(
             f"{folder} holds no radiographs and no {MANIFEST}, so the study is on generated "
             "phantoms. For your own radiographs, give --images or --annotations."
         ]
-    profile = (ROOT / _PROFILE).read_text(encoding="utf-8")
-    for target, text in ((folder / CONFIG, config), (folder / _PROFILE, profile)):
+    profile = (ROOT / PROFILE).read_text(encoding="utf-8")
+    for target, text in ((folder / CONFIG, config), (folder / PROFILE, profile)):
         if not target.exists():
             write_text(target, text)
             lines.append(f"Wrote {target}")

@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from dentflow.cohort.merge import merge_scan
-from dentflow.cohort.scan import COLUMNS, MANIFEST, Scan, describe_manifest
+from dentflow.cohort.scan import BACKUP, COLUMNS, MANIFEST, Scan, describe_manifest
 from dentflow.commands.init import check_pattern
 from dentflow.common.errors import InputError, quoted
 from dentflow.common.results import write_csv
@@ -38,7 +38,7 @@ def refresh_manifest(
     rows = table.rename(columns=headers)
     merged, changes = merge_scan(rows, listed, found, project)
     if changes:
-        backups = (project / f"manifest-before-{number}.csv" for number in count(1))
+        backups = (project / BACKUP.format(number) for number in count(1))
         backup = shutil.copyfile(path, next(each for each in backups if not each.exists()))
         write_csv(merged.set_axis(table.columns, axis=1), path)
         changes.append(f"The earlier manifest is {backup}")

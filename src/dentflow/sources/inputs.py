@@ -109,7 +109,8 @@ def _list_images(request: Request) -> Listing:
         rows["label"] = list(labels.values())
     elif not request.layout.skips_labels and any(labels.values()):
         notes = [f"The folders give no labels, as these are in no class: {quoted(unlabelled, 3)}."]
-    return Listing(request.inputs[0], rows.assign(synthetic=False), rows[[]], [], notes)
+    rows = rows.assign(synthetic=False, center="", fold="", sex="", age=float("nan"))
+    return Listing(request.inputs[0], rows, rows[[]], [], notes)
 
 
 def _known_labels(saved: SavedModel) -> dict[str, str]:
