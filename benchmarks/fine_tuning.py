@@ -12,7 +12,7 @@ from torch import nn
 from torch.nn import functional
 from torchvision.transforms import v2
 
-from dentflow.cnn.device import has_bfloat16
+from dentflow.cnn.device import has_bfloat16, mixed_precision
 
 MODEL, SIZE, EPOCHS, BATCH = "convnext_tiny.fb_in22k", 128, 8, 16
 RATES = [1e-4, 2e-3]  # of the backbone, and of the head
@@ -28,18 +28,20 @@ AUGMENT = v2.Compose(
 def fine_tuned_probabilities(images, labels, test_images, seed=0):
     """Images are (n, 1, side, side) in 0..1."""
     torch.manual_seed(seed)
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    labels = labels.to(device)
     backbone = timm.create_model(MODEL, pretrained=True, num_classes=0, drop_path_rate=0.1)
     counts = labels.bincount()
     linear = nn.Linear(backbone.num_features, len(counts))
     nn.init.zeros_(linear.weight)
     nn.init.zeros_(linear.bias)
     head = nn.Sequential(nn.BatchNorm1d(backbone.num_features), nn.Dropout(0.2), linear)
-    model = nn.Sequential(backbone, head).to(memory_format=torch.channels_last)
+    model = nn.Sequential(backbone, head).to(device, memory_format=torch.channels_last)
     normalise = v2.Normalize(*(backbone.pretrained_cfg[key] for key in ("mean", "std")))
 
     def logits(batch):
-        batch = normalise(batch.expand(-1, 3, -1, -1)).contiguous(memory_format=torch.channels_last)
-        with torch.autocast("cpu", enabled=has_bfloat16(torch.device("cpu"))):
+        batch = normalise(batch.expand(-1, 3, -1, -1)).to(device, memory_format=torch.channels_last)
+        with mixed_precision(device, has_bfloat16(device)):
             return model(batch).float()
 
     groups = [{"params": part.parameters()} for part in (backbone, head)]
@@ -56,4 +58,5 @@ def fine_tuned_probabilities(images, labels, test_images, seed=0):
             schedule.step()
     model.eval()
     with torch.no_grad():
-        return torch.cat([logits(batch) for batch in test_images.split(BATCH)]).softmax(1).numpy()
+        scores = torch.cat([logits(batch) for batch in test_images.split(BATCH)])
+    return scores.softmax(1).cpu().numpy()

@@ -1,7 +1,7 @@
 """Each study at its published size on generated data, with each rule's time, memory and disk."""
 
 from generated import cbcts, feature_table, radiographs
-from harness import INGESTED, run_parts, run_study, show, show_costs
+from harness import INGESTED, PUBLISHED_MODELS, run_parts, run_study, show, show_costs
 
 MODEL = "mobilenetv2_100.ra_in1k"
 ONE_EPOCH = {"models": [MODEL], "training": {"finetune_epochs": 1}}
@@ -14,9 +14,11 @@ def benchmark(work):
         "Ingesting 5,300 PNGs of 900×1200", *run_study(work / "run", cohort, study, INGESTED)
     )
     show_costs("Then MobileNetV2 at 224 px, one epoch", *run_study(work / "run", cohort, study))
-    five = ["densenet121.tv_in1k", "efficientnet_b0.ra_in1k", "resnet50.tv_in1k", MODEL]
-    five += ["xrv:densenet121-res224-all"]
-    study = {"kind": "benchmark", "models": five, "protocols": ["internal", "cross_center"]}
+    study = {
+        "kind": "benchmark",
+        "models": PUBLISHED_MODELS,
+        "protocols": ["internal", "cross_center"],
+    }
     _, seconds = run_study(work / "run", cohort, study, ["all", "--dry-run"])
     show("The dry run of DentIRO's study", f"{seconds:.1f} s")
 

@@ -17,6 +17,10 @@ from threadpoolctl import threadpool_limits
 
 ROOT = Path(__file__).resolve().parent.parent
 CORES = len(os.sched_getaffinity(0))
+PUBLISHED_MODELS = [
+    *("densenet121.tv_in1k", "efficientnet_b0.ra_in1k", "resnet50.tv_in1k"),
+    *("mobilenetv2_100.ra_in1k", "xrv:densenet121-res224-all"),
+]
 INGESTED = ["cohorts/data/samples.parquet"]
 
 

@@ -16,6 +16,8 @@ from dentflow.images.store import PixelStore
 BATCH = 32
 LAST_BLOCK = {
     "densenet121": ("features.denseblock4", "features.norm5"),
+    "efficientnet_b0": ("blocks.6", "conv_head", "bn2"),
+    "resnet50": ("layer4",),
     "mobilenetv2_100": ("blocks.6", "conv_head", "bn2"),
 }
 AUGMENT = v2.Compose(

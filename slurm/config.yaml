@@ -1,25 +1,14 @@
 # Your site's settings. Nothing below this block names a partition or an account.
 default-resources:
   slurm_partition: cpu
+  gpu_partition: gpu  # without this line, networks run on CPUs
   # slurm_account: my-project
   mem_mb: 2000
   disk_mb: 1000
-set-resources:
-  bank: &one_gpu
-    slurm_partition: gpu
-    gpu: 1
-  train: *one_gpu
-  score: *one_gpu
-  embed: *one_gpu
-  pool: *one_gpu
-  fine_tune: *one_gpu
-  explain: *one_gpu
 jobs: 50
 
 executor: slurm
 software-deployment-method: conda
-config:
-  - require_gpu=true
 # A retry asks for twice the memory and time, and training goes on from its last epoch.
 retries: 2
 rerun-incomplete: true

@@ -24,6 +24,7 @@ from dentflow.classifiers.cross_fitted import balanced_weights, contrast
 from dentflow.classifiers.penalised import fit_logistic
 from dentflow.classifiers.ranks import RankedPreparation
 from dentflow.cnn import finetune
+from dentflow.cnn.device import choose_device
 from dentflow.cnn.pool import Pooler
 from dentflow.cnn.pooling import evidence, pooled
 from dentflow.cnn.settings import FineTuning
@@ -35,7 +36,7 @@ from dentflow.images.store import PixelStore, content_key
 from dentflow.splits.fold import Fold
 from dentflow.targets.multiclass import Multiclass
 
-DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+DEVICE = choose_device()
 
 
 @pytest.mark.parametrize(("columns", "classes"), [(5, 2), (80, 3)])
@@ -216,6 +217,7 @@ def test_fine_tuning_tells_left_from_right_and_goes_on_after_a_kill(
     expected = fine_tuned_scores(tiny_pretrained, sided, tmp_path)
     assert (expected > 0).tolist() == [False, True] * 8
     save = finetune.Resume.save
+    monkeypatch.setattr("dentflow.cnn.resume._GPU_SECONDS_BETWEEN_SAVES", 0)
 
     def save_and_die(*arguments):
         save(*arguments)

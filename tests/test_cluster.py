@@ -52,7 +52,9 @@ def test_only_networks_get_a_gpu_and_they_insist_on_it(tmp_path, tiny_weights):
         pins = yaml.safe_load(path.read_text())["dependencies"][-1]["pip"]
         lend(path.with_suffix("") / "lib" / "python3.11" / "site-packages", pins)
 
-    project.run(*SLURM, "--retries", "0", succeeds=False)
+    # These replace whole keys of a profile, and must not take the GPU with them.
+    others = ["--set-resources", "report:mem_mb=2500", "--config", "seed=0"]
+    project.run(*SLURM, "--retries", "0", *others, succeeds=False)
     assert "sees no CUDA device" in project.log.rpartition("dentflow stopped:")[2]
 
     project.run(*SLURM, "--config", "require_gpu=false")

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 import timm
 import torch
+from networks import CLASSES, CPU, fit, losses, open_source
 from sklearn.linear_model import LogisticRegression
-from support import TINY_SIZE, calibration_pictures, random_weights
+from support import calibration_pictures, random_weights
 
 from dentflow.cnn.augment import render_views
 from dentflow.cnn.backbone import Backbone, load_weights
@@ -18,15 +19,10 @@ from dentflow.cnn.head import Head
 from dentflow.cnn.network import Network
 from dentflow.cnn.pretrained import fetch_backbone
 from dentflow.cnn.score import describe_images
-from dentflow.cnn.settings import Augmentation, FixedViews, Pretrained, Training
-from dentflow.cnn.sources import Bank, Stream
-from dentflow.cnn.train import Examples, train_network
+from dentflow.cnn.settings import Augmentation, FixedViews, Pretrained
+from dentflow.cnn.sources import Stream
 from dentflow.common.errors import InputError
-from dentflow.images.store import PixelStore, content_key
-from dentflow.phantoms.teeth import draw_tooth
 
-CPU = torch.device("cpu")
-CLASSES = ["Healthy", "Crowned"]
 FIRST_TO_LEARN = {
     "densenet121": "features.denseblock4",
     "efficientnet_b0": "blocks.6",
@@ -38,39 +34,6 @@ FIRST_TO_LEARN = {
     "tf_efficientnetv2_m": "blocks.6",
     "legacy_xception": "conv4",
 }
-
-
-@pytest.fixture(scope="module")
-def images(tmp_path_factory):
-    store, random, keys = (
-        PixelStore(tmp_path_factory.mktemp("px"), TINY_SIZE),
-        np.random.default_rng(0),
-        [],
-    )
-    for number in range(48):
-        picture, _ = draw_tooth(CLASSES[number % 2], np.zeros(4), random, (64, 48))
-        keys.append(content_key(picture))
-        store.add(keys[-1], picture)
-    return store, keys
-
-
-def open_source(pretrained, images, bank=None, unfreeze="last_block", device=CPU, bfloat16=True):
-    parts = (
-        Network.pretrained(pretrained, unfreeze, device, bfloat16),
-        images[0],
-        Augmentation(views=2),
-    )
-    return Bank(*parts, bank) if bank else Stream(*parts)
-
-
-def fit(source, keys, seed=0, **settings):
-    train, validation = Examples(keys[:32], [0, 1] * 16), Examples(keys[32:], [0, 1] * 8)
-    settings = Training(**{"head_epochs": 1, "finetune_epochs": 2, "batch_size": 8} | settings)
-    return train_network(source, CLASSES, train, validation, settings, seed)
-
-
-def losses(history):
-    return [epoch["validation_loss"] for epoch in history]
 
 
 @pytest.mark.parametrize("name", FIRST_TO_LEARN)
@@ -183,8 +146,6 @@ def test_bank_and_stream_give_the_same_activations_and_training(tmp_path, tiny_p
     stored = bank.activations(keys, views)
     torch.testing.assert_close(stored, stream.activations(keys, views), rtol=2e-3, atol=1e-4)
     torch.testing.assert_close(bank.embeddings(keys), stream.embeddings(keys))
-    bank.keep_on_device(keys)
-    assert torch.equal(bank.activations(keys, views), stored)
     assert losses(fit(bank, keys)) == pytest.approx(losses(fit(stream, keys)), rel=1e-2)
 
 
@@ -273,18 +234,6 @@ def test_the_head_starts_as_scikit_learns_regression():
     )
     ours = head(embeddings).softmax(1).detach().numpy()
     assert ours == pytest.approx(theirs.predict_proba(standardised), abs=2e-3)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
-def test_cuda_training_is_repeatable_and_close_to_the_cpus(tmp_path, tiny_pretrained, images):
-    device = choose_device(require_gpu=True)
-    runs = [
-        fit(open_source(tiny_pretrained, images, tmp_path, device=device), images[1]) for _ in "ab"
-    ]
-    assert losses(runs[0]) == losses(runs[1])
-    assert losses(runs[0]) == pytest.approx(
-        losses(fit(open_source(tiny_pretrained, images), images[1])), abs=0.05
-    )
 
 
 def test_require_gpu_fails_clearly_without_one(monkeypatch):

@@ -4,8 +4,8 @@ import pandas as pd
 from dentflow.arms.saved import SavedModel
 from dentflow.arms.stack import Stack
 from dentflow.cnn.device import choose_device
+from dentflow.cnn.passes import in_passes
 from dentflow.cnn.pool import IMAGES_PER_PASS, Pooler, heat_maps, stored
-from dentflow.cnn.sources import batches
 from dentflow.common.files import atomic
 from dentflow.jobs.fits import Explain
 from dentflow.jobs.job import Workspace
@@ -23,9 +23,11 @@ def main(job: Explain, workspace: Workspace) -> None:
     cases = read_cases(job.test).join(calls.set_index("sample_id")["predicted"]).sort_values("key")
     # Each call takes its turn, so that rare classes are among them.
     cases = cases.loc[cases.groupby("predicted").cumcount().nsmallest(job.most).index]
-    maps = []
-    for samples in batches(list(cases.index), IMAGES_PER_PASS[device.type]):
+
+    def maps_of(samples: list[str]) -> np.ndarray:
         _, evidence = pooler(samples, stored(job.pixels, cases.loc[samples, "key"]), heads=heads)
-        maps.append(heat_maps(evidence))
+        return heat_maps(evidence)
+
+    maps = in_passes(maps_of, list(cases.index), IMAGES_PER_PASS[device.type])
     with atomic(workspace.folder / "maps.npz") as temporary:
         np.savez(temporary, sample_id=list(cases.index), maps=np.concatenate(maps))

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from dentflow.cnn.device import to_device
 from dentflow.cnn.settings import Augmentation
 
 
@@ -18,8 +19,8 @@ def render_views(
     if all(is_plain):
         return images
     draws = np.stack([np.zeros(7) if draw is None else draw for draw in drawn])
-    turn, zoom, shift_x, shift_y, mirror, brightness, contrast = (
-        torch.from_numpy(draws.T).float().to(images.device)
+    turn, zoom, shift_x, shift_y, mirror, brightness, contrast = to_device(
+        draws.T.astype(np.float32), images.device
     )
     angle = torch.deg2rad(turn * settings.rotation)
     scale = 1 + zoom * settings.zoom
@@ -36,5 +37,5 @@ def render_views(
     moved = moved.squeeze(1) * (1 + brightness * settings.brightness).view(-1, 1, 1)
     mean = moved.mean(dim=(1, 2), keepdim=True)
     exposed = mean + (moved - mean) * (1 + contrast * settings.contrast).view(-1, 1, 1)
-    plain = torch.tensor(is_plain, device=images.device)
+    plain = to_device(np.array(is_plain), images.device)
     return torch.where(plain.view(-1, 1, 1), images, exposed.clamp(0, 1))

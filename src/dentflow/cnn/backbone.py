@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -33,8 +34,14 @@ class Backbone:
 
     def normalise(self, images: torch.Tensor) -> torch.Tensor:
         """Grey images (n, h, w) in 0..1, as the model's own input."""
-        mean, std = (images.new_tensor(each).view(1, -1, 1, 1) for each in (self.mean, self.std))
+        mean, std = (_by_channel(images.device, *each) for each in (self.mean, self.std))
         return ((images.unsqueeze(1) - mean) / std).contiguous(memory_format=torch.channels_last)
+
+
+@cache
+def _by_channel(device: torch.device, *values: float) -> torch.Tensor:
+    """Kept, since copying it to a GPU would make each pass wait."""
+    return torch.tensor(values, device=device).view(1, -1, 1, 1)
 
 
 def save_weights(path: Path, backbone: Backbone, weights: Weights, **details: Any) -> None:

@@ -14,6 +14,7 @@ from dentflow.images.store import PixelStore
 
 log = logging.getLogger(__name__)
 _FREE_DISK_SHARE = 0.8
+_GPU_WRITERS = 3  # each holds a pass in the GPU's memory
 _BANK_FILES = f"{'[0-9a-f]' * 16}/{'[0-9a-f]' * 32}.bin"
 
 
@@ -33,7 +34,7 @@ def build_banks(banks: Sequence[Bank], keys: Sequence[str], most_gb: float, thre
     # Images side by side scale better than threads inside one, and give one result for any count.
     torch.set_num_threads(1)
     for bank in banks:
-        bank.fill(keys, 1 if network.device.type == "cuda" else threads)
+        bank.fill(keys, min(threads, _GPU_WRITERS) if network.device.type == "cuda" else threads)
     return True
 
 

@@ -81,5 +81,7 @@ def _composes(
 ) -> bool:
     try:
         return bool((tail(trunk(example)) - expected).norm() <= 1e-4 * expected.norm())
+    except torch.OutOfMemoryError:
+        raise
     except (RuntimeError, TypeError):
         return False

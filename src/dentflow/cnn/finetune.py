@@ -15,15 +15,17 @@ from torch import nn
 from torch.nn import functional
 
 from dentflow.cnn.augment import render_views
-from dentflow.cnn.device import has_bfloat16, mixed_precision, precision_name
+from dentflow.cnn.device import has_bfloat16, mixed_precision, precision_name, to_device
 from dentflow.cnn.pooling import pooled
 from dentflow.cnn.resume import Resume
-from dentflow.cnn.settings import PLAIN_VIEW, FineTuning
+from dentflow.cnn.settings import FineTuning
+from dentflow.cnn.steps import Stepper
 from dentflow.cnn.tapped import Tapped
 from dentflow.cnn.train import Examples
 from dentflow.images.store import PixelStore
 
 log = logging.getLogger(__name__)
+_EPSILON = 1e-5
 _SIDED_PACE = 0.5  # most labels do not depend on the side, so those weights learn more slowly
 
 
@@ -41,27 +43,34 @@ class _Head(nn.Module):
     """Linear, on normalised features. Some of its weights change sign for a mirrored image, so
     that mirroring does no harm where the label tells left from right."""
 
+    centre: torch.Tensor
+    variance: torch.Tensor
+    batches: torch.Tensor
+
     def __init__(self, features: int, classes: int, dropout: float) -> None:
         super().__init__()
-        self.norm: Any = nn.BatchNorm1d(features, affine=False)
+        self.register_buffer("centre", torch.zeros(features))
+        self.register_buffer("variance", torch.ones(features))
+        self.register_buffer("batches", torch.zeros(()))
         self.dropout = nn.Dropout(dropout)
         self.shared, self.sided = (nn.Parameter(torch.zeros(features, classes)) for _ in range(2))
         self.bias = nn.Parameter(torch.zeros(classes))
 
     def forward(self, features: torch.Tensor, mirrored: torch.Tensor) -> torch.Tensor:
         # On few images there are too few steps to forget the statistics that it starts with.
-        self.norm.momentum = max(0.1, 1 / (1 + int(self.norm.num_batches_tracked)))
-        features = self.dropout(self.norm(features))
+        momentum = self.batches.add_(1).reciprocal().clamp_min(0.1)
+        self.centre.lerp_(features.detach().mean(dim=0), momentum)
+        self.variance.lerp_(features.detach().var(dim=0), momentum)
+        normalised = functional.batch_norm(features, None, None, training=True, eps=_EPSILON)
+        features = self.dropout(normalised)
         sign = torch.where(mirrored, -_SIDED_PACE, _SIDED_PACE)[:, None]
         return features @ self.shared + sign * (features @ self.sided) + self.bias
 
     def unmirrored(self) -> Iterator[np.ndarray]:
         """Its weights, bias and centre for plain images."""
-        spread = (self.norm.running_var + self.norm.eps).sqrt()
+        spread = (self.variance + _EPSILON).sqrt()
         weights = (self.shared + _SIDED_PACE * self.sided) / spread[:, None]
-        return (
-            each.detach().cpu().numpy() for each in (weights, self.bias, self.norm.running_mean)
-        )
+        return (each.detach().cpu().numpy() for each in (weights, self.bias, self.centre))
 
 
 def fine_tune(
@@ -76,43 +85,47 @@ def fine_tune(
     torch.manual_seed(seed)
     device, count = network.device, len(train.keys)
     bfloat16 = has_bfloat16(device)
-    resume = Resume(folder, precision_name(device, bfloat16))
+    resume = Resume(folder, precision_name(bfloat16))
     labels = torch.tensor(train.labels, device=device)
     class_sizes = labels.bincount()
     class_weights = count / (len(class_sizes) * class_sizes)
 
-    def features(keys: list[str], view: int) -> torch.Tensor:
-        images = torch.from_numpy(pixels.read(keys)).to(device)
-        images = render_views(images, keys, [view] * len(keys), settings.augmentation)
+    def features(images: torch.Tensor) -> torch.Tensor:
         with mixed_precision(device, bfloat16):
             layers = network(images)
         return torch.cat([block for layer in layers for block in pooled(layer)], dim=1)
 
-    width = features([train.keys[0]], PLAIN_VIEW).shape[1]
+    def loss(features: torch.Tensor, mirrored: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+        return functional.cross_entropy(head(features, mirrored), labels, class_weights)
+
+    def batch(rows: np.ndarray, view: int) -> tuple[torch.Tensor, ...]:
+        keys = [train.keys[row] for row in rows]
+        images = to_device(pixels.read(keys), device)
+        mirrored = np.array([settings.augmentation.mirrors(key, view) for key in keys])
+        return (
+            render_views(images, keys, [view] * len(keys), settings.augmentation),
+            to_device(mirrored, device),
+            labels[to_device(rows, device)],
+        )
+
+    width = features(to_device(pixels.read(train.keys[:1]), device)).shape[1]
     head = _Head(width, len(class_sizes), settings.dropout).to(device)
     learning = [
         parameter.requires_grad_()
         for name, parameter in network.model.named_parameters()
         if not any(part in name for part in settings.fixed)
     ]
-    groups: list[dict[str, Any]] = [{"params": learning}, {"params": head.parameters()}]
-    optimiser = torch.optim.AdamW(
-        groups,
+    step = Stepper(
+        features,
+        head,
+        loss,
+        [learning, head.parameters()],
         betas=(0.9, 0.99),
         weight_decay=settings.weight_decay,
-        fused=True,
     )
     epochs, steps = settings.epochs(count), math.ceil(count / settings.batch_size)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser,
-        [settings.rate, settings.head_rate],
-        total_steps=epochs * steps,
-        pct_start=0.3,
-        anneal_strategy="linear",
-        cycle_momentum=False,
-    )
-    scaler = torch.amp.GradScaler(enabled=device.type == "cuda")
-    parts: list[Any] = [network.model, head, optimiser, schedule, scaler]
+    paces = _one_cycle(epochs * steps).reshape(epochs, steps)
+    parts: list[Any] = [network.model, head, step.optimiser]
     history: list[dict[str, Any]] = []
     if saved := resume.load(device):
         for part, state in zip(parts, saved["parts"], strict=True):
@@ -122,17 +135,10 @@ def fine_tune(
 
     for epoch in range(len(history) + 1, epochs + 1):
         started, total = time.perf_counter(), torch.zeros((), device=device)
-        for rows in np.array_split(np.random.default_rng([seed, epoch]).permutation(count), steps):
-            keys, view = [train.keys[row] for row in rows], seed * epochs + epoch
-            mirrored = [bool(settings.augmentation.mirrors(key, view)) for key in keys]
-            logits = head(features(keys, view), torch.tensor(mirrored, device=device))
-            loss = functional.cross_entropy(logits, labels[rows], class_weights)
-            optimiser.zero_grad()
-            scaler.scale(loss).backward()
-            scaler.step(optimiser)
-            scaler.update()
-            schedule.step()
-            total += loss.detach()
+        order = np.random.default_rng([seed, epoch]).permutation(count)
+        for rows, pace in zip(np.array_split(order, steps), paces[epoch - 1], strict=True):
+            rates = pace * settings.rate, pace * settings.head_rate
+            total += step(rates, *batch(rows, seed * epochs + epoch))
         record = {"epoch": epoch, "train_loss": total.item() / steps}
         record["seconds"] = time.perf_counter() - started
         log.info("Epoch {epoch}: loss {train_loss:.3f}, {seconds:.1f} s".format(**record))
@@ -144,3 +150,8 @@ def fine_tune(
     network.model.requires_grad_(False)
     weights, bias, centre = head.unmirrored()
     return FineTuned(weights, bias, centre, history)
+
+
+def _one_cycle(steps: int) -> np.ndarray:
+    """Each step's share of the highest learning rate."""
+    return np.interp(range(steps), [0, max(0.3 * steps - 1, 0), steps - 1], [1 / 25, 1, 0])

@@ -40,6 +40,8 @@ class Network:
         try:
             self.trunk, self.tail = cut_model(self.model, unfreeze, backbone.normalise(example))
             activations = self.activations(example)
+        except (torch.OutOfMemoryError, torch.AcceleratorError):
+            raise
         except RuntimeError as error:
             raise InputError(f"{backbone.source} cannot run at {side} px: {error}") from error
         self.activation_shape = tuple(activations.shape[1:])
@@ -77,7 +79,7 @@ class Network:
 
     @property
     def training_precision(self) -> str:
-        return precision_name(self.device, self.bfloat16)
+        return precision_name(self.bfloat16)
 
     def learners(self) -> nn.Module:
         return nn.ModuleList([self.tail, self.head])

@@ -1,7 +1,8 @@
 """The state of an unfinished training, kept after each epoch so that a killed job can go on."""
 
 import io
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any
@@ -10,21 +11,27 @@ import torch
 
 from dentflow.common.files import atomic
 
+_GPU_SECONDS_BETWEEN_SAVES = 30  # there, an epoch can take less time than writing its state
 
-@dataclass(frozen=True)
+
+@dataclass
 class Resume:
     """`folder` is the job's own. A state of another `precision` is never taken."""
 
     folder: Path
     precision: str
+    saved_at: float = field(default_factory=time.monotonic)
 
     @property
     def path(self) -> Path:
         return self.folder / f".unfinished-{self.precision}.pt"
 
     def save(self, state: dict[str, Any], device: torch.device) -> None:
+        if device.type == "cuda" and time.monotonic() < self.saved_at + _GPU_SECONDS_BETWEEN_SAVES:
+            return
+        self.saved_at = time.monotonic()
         content = io.BytesIO()  # writing to a file itself, torch hides that a disk is full
-        torch.save(state | {"random": _generator(device).get_rng_state()}, content)
+        torch.save(state | {"random": generator(device).get_rng_state()}, content)
         with atomic(self.path) as temporary:
             temporary.write_bytes(content.getbuffer())
 
@@ -33,7 +40,7 @@ class Resume:
             state = torch.load(self.path, map_location="cpu", weights_only=True)
         except (OSError, RuntimeError, EOFError, UnpicklingError):  # none, or a damaged one
             return None
-        _generator(device).set_rng_state(state.pop("random"))
+        generator(device).set_rng_state(state.pop("random"))
         return state
 
     def discard(self) -> None:
@@ -41,5 +48,5 @@ class Resume:
             path.unlink()
 
 
-def _generator(device: torch.device) -> Any:
+def generator(device: torch.device) -> Any:
     return torch.cuda if device.type == "cuda" else torch

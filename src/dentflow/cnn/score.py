@@ -1,24 +1,27 @@
 """Scoring images with a trained network."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import torch
 
 from dentflow.cnn.described import Described
 from dentflow.cnn.gradcam import grad_cam
+from dentflow.cnn.passes import in_passes
 from dentflow.cnn.settings import PLAIN_VIEW
-from dentflow.cnn.sources import Stream, batches
+from dentflow.cnn.sources import Stream
 
 _BATCH_SIZE = 32
 
 
 def describe_images(source: Stream, keys: Sequence[str], tta: Stream | None = None) -> Described:
     """Without `tta`, the source of the fixed views, the averages are just the plain view."""
-    return Described.joined([_describe(source, some, tta) for some in batches(keys, _BATCH_SIZE)])
+    describe = partial(_describe, source, tta)
+    return Described.joined(in_passes(describe, keys, _BATCH_SIZE))
 
 
 @torch.no_grad()
-def _describe(source: Stream, keys: Sequence[str], tta: Stream | None) -> Described:
+def _describe(source: Stream, tta: Stream | None, keys: Sequence[str]) -> Described:
     network = source.network
     activations = source.activations(keys, [PLAIN_VIEW] * len(keys))
     feature_map = network.feature_map(activations)

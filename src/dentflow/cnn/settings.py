@@ -88,7 +88,7 @@ class Training:
         "last_block", "`last_block`, `all`, or the name of the first module that learns."
     )
     bfloat16: bool = _setting(
-        True, "Train in mixed precision on a CPU that has bfloat16. Scoring is in float32."
+        True, "Train in mixed precision on a CPU or GPU that has bfloat16. Scoring is in float32."
     )
 
 

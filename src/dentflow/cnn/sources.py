@@ -4,33 +4,29 @@ Nothing here is fitted or sees a label, so all folds and seeds can share one ban
 """
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import torch
 
 from dentflow.cnn.augment import render_views
+from dentflow.cnn.device import to_device
 from dentflow.cnn.network import Network
+from dentflow.cnn.passes import batches, in_passes
 from dentflow.cnn.settings import PLAIN_VIEW, Augmentation
 from dentflow.common.console import progress
 from dentflow.common.files import atomic
 from dentflow.images.store import HeldPixels, PixelStore
 
-Item = TypeVar("Item")
 _GPU_IMAGES_PER_PASS = 16
-_GPU_MEMORY_SHARE = 0.5
 _CHECKSUM_BYTES = 4
 
 
 def _checksum(values: bytes | memoryview) -> bytes:
     return zlib.crc32(values).to_bytes(_CHECKSUM_BYTES)
-
-
-def batches(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 class Stream:
@@ -50,25 +46,28 @@ class Stream:
         """Get ready to serve these images many times. Call it before the tail has learned."""
 
     def activations(self, keys: Sequence[str], views: Sequence[int]) -> torch.Tensor:
-        images = torch.from_numpy(self.pixels.read(keys)).to(self.network.device)
+        device = self.network.device
+        images = to_device(self.pixels.read(keys), device)
         rendered = render_views(images, keys, views, self.augmentation)
-        if not (self.network.bfloat16 and self.is_for_training):
-            return self.network.activations(rendered)
         # The plain view is also what is scored, so it keeps its precision.
-        augmented = torch.tensor(views) != PLAIN_VIEW
-        activations = torch.empty(len(keys), *self.network.activation_shape, dtype=torch.float16)
-        for training in set(augmented.tolist()):
-            rows = augmented == training
-            activations[rows] = self.network.activations(rendered[rows], training)
+        is_rough = np.not_equal(views, PLAIN_VIEW) & self.network.bfloat16 & self.is_for_training
+        shape = (len(keys), *self.network.activation_shape)
+        activations = torch.empty(shape, dtype=torch.float16, device=device)
+        for training in set(is_rough.tolist()):
+            rows = to_device(np.flatnonzero(is_rough == training), device)
+            trunk = partial(self.network.activations, training=training)
+            activations[rows] = torch.cat(in_passes(trunk, rendered[rows], len(rows)))
         return activations
 
     def embeddings(self, keys: Sequence[str]) -> torch.Tensor:
         """Pretrained embeddings (images, views, features). Ask before the tail has learned."""
-        return torch.cat([self._all_views(some)[1] for some in batches(keys, self.images_per_pass)])
+        return torch.cat(
+            in_passes(lambda some: self._all_views(some)[1], keys, self.images_per_pass)
+        )
 
     def plain_embeddings(self, keys: Sequence[str]) -> np.ndarray:
         """Likewise, of the images as they are."""
-        return np.concatenate([self._plain(some).cpu().numpy() for some in batches(keys, 16)])
+        return torch.cat(in_passes(self._plain, keys, 16)).cpu().numpy()
 
     def _plain(self, keys: Sequence[str]) -> torch.Tensor:
         return self.network.embed(self.activations(keys, [PLAIN_VIEW] * len(keys)))
@@ -80,7 +79,7 @@ class Stream:
         activations = Stream.activations(self, repeated, views * len(keys))
         embeddings = torch.empty(len(activations), 0)
         if self.embedding_size:
-            embeddings = self.network.embed(activations)
+            embeddings = torch.cat(in_passes(self.network.embed, activations, len(activations)))
         shape = (len(keys), self.view_count)
         return activations.unflatten(0, shape), embeddings.unflatten(0, shape)
 
@@ -93,12 +92,10 @@ class Bank(Stream):
     ) -> None:
         super().__init__(network, pixels, augmentation)
         self.folder = folder
-        self._activation_values = int(np.prod(network.activation_shape))
         self._embedding_bytes = 4 * self.view_count * self.embedding_size
-        activation_bytes = 2 * self.view_count * self._activation_values
+        activation_bytes = 2 * self.view_count * int(np.prod(network.activation_shape))
         self.bytes_per_image = self._embedding_bytes + activation_bytes + _CHECKSUM_BYTES
         self._sound: set[str] = set()
-        self._resident: dict[str, torch.Tensor] = {}
 
     def path(self, key: str) -> Path:
         return self.folder / f"{key}.bin"
@@ -134,35 +131,26 @@ class Bank(Stream):
 
     def prepare(self, keys: Sequence[str]) -> None:
         self.fill(keys)  # the bank is only a cache, which a user may have deleted
-        on_gpu = self.network.device.type == "cuda"
-        free = torch.cuda.mem_get_info()[0] if on_gpu else 0
-        if len(keys) * self.bytes_per_image < _GPU_MEMORY_SHARE * free:
-            self.keep_on_device(keys)
-
-    def keep_on_device(self, keys: Sequence[str]) -> None:
-        for key in keys:
-            self._resident[key] = self._read(key, 0, self.view_count).to(self.network.device)
 
     def activations(self, keys: Sequence[str], views: Sequence[int]) -> torch.Tensor:
-        if not self._resident and self.missing(keys):
+        if self.missing(keys):
             return super().activations(keys, views)
-        rows = [
-            self._resident[key][view] if self._resident else self._read(key, view, 1)[0]
-            for key, view in zip(keys, views, strict=True)
-        ]
-        return torch.stack(rows).to(self.network.device)
+        rows = np.empty((len(keys), *self.network.activation_shape), np.float16)
+        for row, key, view in zip(rows, keys, views, strict=True):
+            self._read_into(row, key, self._embedding_bytes + view * row.nbytes)
+        return to_device(rows, self.network.device)
 
     def embeddings(self, keys: Sequence[str]) -> torch.Tensor:
         rows = np.empty((len(keys), self.view_count, self.embedding_size), np.float32)
         for row, key in zip(rows, keys, strict=True):
-            row[:] = np.fromfile(self.path(key), np.float32, row.size).reshape(row.shape)
+            self._read_into(row, key, 0)
         return torch.from_numpy(rows).to(self.network.device)
 
     def _plain(self, keys: Sequence[str]) -> torch.Tensor:
         return self.embeddings(keys)[:, PLAIN_VIEW].clone()
 
-    def _read(self, key: str, first_view: int, views: int) -> torch.Tensor:
-        offset = self._embedding_bytes + 2 * first_view * self._activation_values
-        count = views * self._activation_values
-        values = np.fromfile(self.path(key), np.float16, count, offset=offset)
-        return torch.from_numpy(values).view(views, *self.network.activation_shape)
+    def _read_into(self, row: np.ndarray, key: str, offset: int) -> None:
+        with self.path(key).open("rb", buffering=0) as file:
+            file.seek(offset)
+            if file.readinto(row.data) != row.nbytes:
+                raise OSError(f"{self.path(key)} was cut short while it was in use")

@@ -11,6 +11,7 @@ from torch import nn
 
 from dentflow.cnn.backbone import load_weights, save_weights
 from dentflow.cnn.cut import names_from
+from dentflow.cnn.device import to_device
 
 
 class Tapped:
@@ -33,11 +34,11 @@ class Tapped:
 
     def __call__(self, images: np.ndarray | torch.Tensor) -> list[torch.Tensor]:
         """Maps (images, channels, rows, columns) of grey images in 0..1."""
-        self._outputs = []
-        self.model.forward_features(
-            self.backbone.normalise(torch.as_tensor(images).to(self.device))
-        )
-        return [as_feature_map(self.model, output).float() for output in self._outputs]
+        try:
+            self.model.forward_features(self.backbone.normalise(to_device(images, self.device)))
+            return [as_feature_map(self.model, output).float() for output in self._outputs]
+        finally:
+            self._outputs.clear()
 
     def save(self, path: Path) -> None:
         save_weights(path, self.backbone, self.model.state_dict())

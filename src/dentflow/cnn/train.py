@@ -12,15 +12,17 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from dentflow.cnn.device import to_device
+from dentflow.cnn.passes import batches, in_passes
 from dentflow.cnn.resume import Resume
 from dentflow.cnn.settings import PLAIN_VIEW, Training
-from dentflow.cnn.sources import Stream, batches
+from dentflow.cnn.sources import Stream
+from dentflow.cnn.steps import Stepper
 from dentflow.common.errors import InputError
 from dentflow.evaluation.confusion import confusion, macro_f1
 
 log = logging.getLogger(__name__)
 _AVERAGED_EPOCHS = 4
-Embed = Callable[[np.ndarray, np.ndarray], torch.Tensor]
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,14 @@ class Examples:
 
     keys: Sequence[str]
     labels: Sequence[int]
+
+
+@dataclass(frozen=True)
+class _Feed:
+    """How the embeddings of some rows' views come about."""
+
+    read: Callable[[np.ndarray, np.ndarray], torch.Tensor]
+    embed: Callable[[torch.Tensor, bool], torch.Tensor]  # of what was read; is it for a step?
 
 
 def train_network(
@@ -123,44 +133,45 @@ class _Trainer:
             self.settings.head_penalty,
         )
 
-        def embed(rows: np.ndarray, views: np.ndarray) -> torch.Tensor:
-            return embeddings[rows, views]
+        def read(rows: np.ndarray, views: np.ndarray) -> torch.Tensor:
+            return embeddings[tuple(to_device(np.stack([rows, views]), embeddings.device))]
 
-        self._close_epoch("start", embed, self._evaluate(embed, self.train_rows)[0], started)
-        self._run_phase("head", embed, self.settings.head_epochs, self.settings.head_lr, views)
+        feed = _Feed(read, lambda stored, _: stored)
+        self._close_epoch("start", feed, self._evaluate(feed, self.train_rows)[0], started)
+        self._run_phase("head", feed, self.settings.head_epochs, self.settings.head_lr, views)
 
     def _finetune(self, saved: dict[str, Any] | None) -> None:
-        def embed(rows: np.ndarray, views: np.ndarray) -> torch.Tensor:
-            keys = [self.keys[row] for row in rows]
-            activations = self.source.activations(keys, views.tolist())
-            is_step = self.network.head.training  # as opposed to validating
-            return self.network.embed(activations, training=is_step)
+        def read(rows: np.ndarray, views: np.ndarray) -> torch.Tensor:
+            return self.source.activations([self.keys[row] for row in rows], views.tolist())
 
         epochs, views = self.settings.finetune_epochs, self.source.view_count
         if self.network.unfreeze == "all" and views > 1:
             views = max(views, epochs)  # with nothing to reuse, new views cost nothing
         self.network.tail.requires_grad_(True)
-        self._run_phase("finetune", embed, epochs, self.settings.finetune_lr, views, saved)
+        feed = _Feed(read, self.network.embed)
+        self._run_phase("finetune", feed, epochs, self.settings.finetune_lr, views, saved)
 
     def _run_phase(
         self,
         phase: str,
-        embed: Embed,
+        feed: _Feed,
         epochs: int,
         rate: float,
         views: int,
         saved: dict[str, Any] | None = None,
     ) -> None:
         learning = [p for p in self.network.learners().parameters() if p.requires_grad]
-        optimiser = torch.optim.AdamW(
-            learning, lr=rate, weight_decay=self.settings.weight_decay, fused=True
+        step = Stepper(
+            lambda inputs: feed.embed(inputs, True),
+            self.network.head,
+            lambda embeddings, labels: self._loss(self.network.head(embeddings), labels),
+            [learning],
+            weight_decay=self.settings.weight_decay,
         )
-        scaler = torch.amp.GradScaler(enabled=self.network.device.type == "cuda")
         average = _RunningAverage(self.network.learners())
         parts: dict[str, Any] = {
             "learners": self.network.learners(),
-            "optimiser": optimiser,
-            "scaler": scaler,
+            "optimiser": step.optimiser,
             "average": average,
         }
         if saved is not None:
@@ -180,41 +191,39 @@ class _Trainer:
             self.network.head.train()
             for batch in batches(order.tolist(), self.settings.batch_size):
                 rows = np.array(batch)
-                logits = self.network.head(embed(rows, (self.first_views[rows] + epoch) % views))
-                loss = functional.cross_entropy(logits, self.labels[rows], self.class_weights)
-                optimiser.zero_grad()
-                scaler.scale(loss).backward()
-                scaler.step(optimiser)
-                scaler.update()
-                total += loss.detach() * len(rows)
+                inputs = feed.read(rows, (self.first_views[rows] + epoch) % views)
+                labels = self.labels[to_device(rows, self.network.device)]
+                total += step([rate], inputs, labels) * len(rows)
             self.network.head.eval()
             with average.updated_and_applied():
-                self._close_epoch(phase, embed, total.item() / len(order), started)
+                self._close_epoch(phase, feed, total.item() / len(order), started)
 
     def _is_over(self, phase: str, epochs: int) -> bool:
         scores = [done["validation_macro_f1"] for done in self.history if done["phase"] == phase]
         waited = len(scores) - 1 - int(np.argmax(scores)) if scores else 0
         return len(scores) == epochs or (phase == "finetune" and waited >= self.settings.patience)
 
+    def _loss(self, logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+        return functional.cross_entropy(logits, labels, self.class_weights)
+
     @torch.no_grad()
-    def _evaluate(self, embed: Embed, rows: np.ndarray) -> tuple[float, float]:
+    def _evaluate(self, feed: _Feed, rows: np.ndarray) -> tuple[float, float]:
         """Loss and macro-F1 on the plain views."""
-        logits = torch.cat(
-            [
-                self.network.head(embed(np.array(batch), np.full(len(batch), PLAIN_VIEW)))
-                for batch in batches(rows.tolist(), self.settings.batch_size)
-            ]
-        )
+
+        def score(some: np.ndarray) -> torch.Tensor:
+            inputs = feed.read(some, np.full(len(some), PLAIN_VIEW))
+            return self.network.head(feed.embed(inputs, False))
+
+        logits = torch.cat(in_passes(score, rows, self.settings.batch_size))
         labels = self.labels[rows]
         matrix = confusion(labels.cpu().numpy(), logits.argmax(1).cpu().numpy(), logits.shape[1])
-        loss = functional.cross_entropy(logits, labels, self.class_weights)
-        return loss.item(), float(macro_f1(matrix))
+        return self._loss(logits, labels).item(), float(macro_f1(matrix))
 
-    def _close_epoch(self, phase: str, embed: Embed, train_loss: float, started: float) -> None:
+    def _close_epoch(self, phase: str, feed: _Feed, train_loss: float, started: float) -> None:
         epoch = len(self.history)
         if not np.isfinite(train_loss):
             raise InputError(f"training diverged in epoch {epoch}; lower `{phase}_lr`")
-        loss, score = self._evaluate(embed, self.validation_rows)
+        loss, score = self._evaluate(feed, self.validation_rows)
         if not self.history or score > self.history[self.best_epoch]["validation_macro_f1"]:
             self.best_epoch = epoch
             self.best_state = copy.deepcopy(self.network.learners().state_dict())

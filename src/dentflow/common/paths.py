@@ -7,6 +7,7 @@ from pathlib import Path
 # Where jobs work. No study can have this name.
 JOBS = Path("_jobs")
 LISTINGS, PLANS, LOCK = JOBS / "listings", JOBS / "plans", JOBS / "lock"
+GPU_LOCKS = JOBS / ".gpus"
 DESCRIPTION, RECORD = "job.json", "record.json"  # in each job's folder
 LOGS = Path("logs")
 

@@ -32,7 +32,7 @@ class Score(FitArms):
     """Calibrate a trained network on the validation cases, and predict the test cases."""
 
     rule = "score"
-    cost = Cost(Growth(5000, 50), Growth(10, 1), Growth(1, 4))
+    cost = Cost(Growth(5000, 50), Growth(10, 1), Growth(1, 4), gpu=True)
 
     activations: Activations
 
@@ -94,7 +94,7 @@ class Explain(Job):
     """Split a fold's scores of some of its test cases over the positions in their images."""
 
     rule = "explain"
-    cost = Cost(Growth(5000), usual_seconds=Growth(6))
+    cost = Cost(Growth(5000), usual_seconds=Growth(6), gpu=True)
 
     model: File
     predictions: File

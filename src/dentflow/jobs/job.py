@@ -59,6 +59,7 @@ class Cost:
     megabytes: Growth = Growth(2000)
     minutes: Growth = Growth(10)
     usual_seconds: Growth = Growth(1)
+    gpu: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -26,7 +26,7 @@ class FillBank(Job):
     """Run the frozen layers once on every view of every image. It sees no label."""
 
     rule = "bank"
-    cost = Cost(Growth(6000, 50), Growth(15, 12), Growth(3, 200))
+    cost = Cost(Growth(6000, 50), Growth(15, 12), Growth(3, 200), gpu=True)
 
     pretrained: File
     images: File
@@ -57,7 +57,7 @@ class Train(Job):
     """Train a network on a fold's training cases, and keep its best validation epoch."""
 
     rule = "train"
-    cost = Cost(Growth(6000, 300), Growth(15, 25), Growth(2, 50))
+    cost = Cost(Growth(6000, 300), Growth(15, 25), Growth(2, 50), gpu=True)
 
     run: Run
     pretrained: File
@@ -73,7 +73,7 @@ class Embed(Job):
     """Compute a trained network's logits, embeddings and Grad-CAM maps for a fold's cases."""
 
     rule = "embed"
-    cost = Cost(Growth(5000, 100), Growth(10, 5), Growth(1, 20))
+    cost = Cost(Growth(5000, 100), Growth(10, 5), Growth(1, 20), gpu=True)
 
     weights: File
     activations: Activations
@@ -86,7 +86,7 @@ class Pool(Job):
     """Pool backbones' feature maps of each image, and of any drawn region. It sees no label."""
 
     rule = "pool"
-    cost = Cost(Growth(5000), Growth(10, 10), Growth(1, 120))
+    cost = Cost(Growth(5000), Growth(10, 10), Growth(1, 120), gpu=True)
 
     weights: dict[str, File]
     layers: dict[str, list[str]]
@@ -99,7 +99,7 @@ class FineTune(Job):
     """Fine-tune the front of a pretrained network on a fold's training cases."""
 
     rule = "fine_tune"
-    cost = Cost(Growth(6000), Growth(15, 15), Growth(20, 100))
+    cost = Cost(Growth(6000), Growth(15, 15), Growth(20, 100), gpu=True)
 
     run: Run
     pretrained: File

@@ -4,6 +4,7 @@ import fcntl
 import logging
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cache
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -14,6 +15,7 @@ from dentflow.common.paths import DESCRIPTION
 from dentflow.jobs.encoding import decode
 from dentflow.jobs.job import Job, Workspace
 from dentflow.jobs.records import clear_outputs, is_finished, write_record
+from dentflow.pipeline.gpus import claimed_gpu
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +43,8 @@ def run_job(folder: Path, threads: int = 1, require_gpu: bool = False) -> None:
         started, cpu_started = time.time(), time.process_time()
         job, workspace = load_job(folder), Workspace(folder, threads, require_gpu)
         clear_outputs(folder)
-        load_script(job.script_path())(job, workspace)
+        with claimed_gpu() if job.cost.gpu else nullcontext():
+            load_script(job.script_path())(job, workspace)
         seconds, cpu_seconds = time.time() - started, time.process_time() - cpu_started
         write_record(folder, workspace.watched, seconds, cpu_seconds)
 

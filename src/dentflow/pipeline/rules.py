@@ -1,5 +1,6 @@
 """What the Snakefile's rules say about their jobs: inputs, outputs, resources and the command."""
 
+import os
 import re
 import shlex
 import sys
@@ -14,6 +15,7 @@ from dentflow.common.paths import COHORTS, DAG_REPORT, INDEX, JOBS, LOGS, RECORD
 from dentflow.common.yamlfile import read_yaml
 from dentflow.jobs.job import Growth, Job
 from dentflow.pipeline import launch
+from dentflow.pipeline.gpus import GPUS_VARIABLE, local_gpus
 from dentflow.pipeline.lifeline import end_with_lifeline
 from dentflow.pipeline.load import parse_config
 from dentflow.pipeline.server import start_server
@@ -45,6 +47,16 @@ class Rules:
         self.in_conda = any(method.name == "CONDA" for method in methods)
         self.workflow, self.started = workflow, time.time()
         self.session = Session(workflow, self.config, config_file, self.in_conda)
+        self.gpus, slots = local_gpus()
+        if self.gpus and "gpu_slots" not in workflow.global_resources:
+            workflow.register_resource("gpu_slots", slots)
+        # It is a default resource, since --set-resources and --config replace the profile's own.
+        defaults = workflow.resource_settings.default_resources
+        stated = dict(each.split("=", 1) for each in defaults.args) if defaults else {}
+        self.gpu_partition = stated.get("gpu_partition", "").strip("'\"")
+        self.require_gpu = self.config.require_gpu
+        if self.gpu_partition and "require_gpu" not in workflow.config_settings.config:
+            self.require_gpu = True
 
     @property
     def output(self) -> Path:
@@ -71,15 +83,27 @@ class Rules:
             "labels": {"result": name},
         }
 
-    def resources(self, job: type[Job]) -> dict[str, Callable[..., int]]:
-        """Each follows the job's size, and doubles on a retry."""
+    def resources(self, job: type[Job]) -> dict[str, Any]:
+        """Memory and time follow the job's size, and double on a retry."""
 
         def amount(growth: Growth) -> Callable[..., int]:
             return lambda wildcards, attempt: (
                 growth.at(self._described(job, wildcards)["size"]) * 2 ** (attempt - 1)
             )
 
-        return {"mem_mb": amount(job.cost.megabytes), "runtime": amount(job.cost.minutes)}
+        asked = {"mem_mb": amount(job.cost.megabytes), "runtime": amount(job.cost.minutes)}
+        return asked | self._gpu_resources if job.cost.gpu else asked
+
+    @property
+    def _gpu_resources(self) -> dict[str, Any]:
+        if self.gpu_partition:
+            return {"gpu": 1, "slurm_partition": self.gpu_partition}
+        # Only once the rules are read is it known where jobs will run.
+        return {"gpu_slots": lambda wildcards: int(self._is_local)} if self.gpus else {}
+
+    @property
+    def _is_local(self) -> bool:
+        return self.workflow.local_exec and not self.workflow.remote_exec
 
     def command(self, job: type[Job]) -> str:
         return self.launch(f"{JOBS}/{job.rule}/{{wildcards.key}}")
@@ -92,7 +116,7 @@ class Rules:
         variables = " ".join(f"{name}={value}" for name, value in _JOB_ENVIRONMENT.items())
         start = f"{variables} {python} {shlex.quote(launch.__file__)}"
         start = start.replace("{", "{{").replace("}", "}}")
-        device = "gpu" if self.config.require_gpu else "any"
+        device = "gpu" if self.require_gpu else "any"
         return f"{start} {folder} {{threads}} {device} 2>&1 | tee {{log:q}} >&2"
 
     @property
@@ -109,6 +133,8 @@ class Rules:
         )
 
     def start(self) -> None:
+        if self._is_local:
+            os.environ[GPUS_VARIABLE] = ",".join(self.gpus)
         if self.workflow.local_exec and not self.in_conda and sys.platform == "linux":
             start_server(_JOB_ENVIRONMENT)  # elsewhere forking is not safe
 

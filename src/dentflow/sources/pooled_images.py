@@ -8,8 +8,8 @@ import pandas as pd
 from dentflow.arms.features import Features
 from dentflow.arms.stack import StackFit
 from dentflow.cnn.device import choose_device
+from dentflow.cnn.passes import batches
 from dentflow.cnn.pool import IMAGES_PER_PASS, Pooler, heat_maps
-from dentflow.cnn.sources import batches
 from dentflow.cnn.vectors import REGION, join_by_name
 from dentflow.common.console import progress
 from dentflow.common.errors import refuse

@@ -14,10 +14,11 @@ from dentflow.arms.features import Features, NetworkOutput
 from dentflow.cnn.described import Described
 from dentflow.cnn.device import choose_device
 from dentflow.cnn.network import Network
+from dentflow.cnn.passes import batches
 from dentflow.cnn.pool import IMAGES_PER_PASS
 from dentflow.cnn.score import describe_images
 from dentflow.cnn.settings import Augmentation, FixedViews
-from dentflow.cnn.sources import Stream, batches
+from dentflow.cnn.sources import Stream
 from dentflow.common.console import progress
 from dentflow.common.errors import InputError, refuse
 from dentflow.images.store import HeldPixels
