@@ -1,6 +1,9 @@
 """The GPU's side of training. What needs a real one is skipped without it."""
 
 import os
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -32,6 +35,13 @@ def with_room_for(most, module):
             raise torch.OutOfMemoryError
 
     module.register_forward_pre_hook(refuse)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="the real one is tested")
+def test_no_network_path_mixes_devices(tmp_path):
+    program = [sys.executable, Path(__file__).with_name("network_paths.py"), tmp_path]
+    done = subprocess.run(program, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-4000:]
 
 
 def test_short_memory_changes_neither_training_nor_scores(tiny_pretrained, images):

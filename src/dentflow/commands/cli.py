@@ -121,6 +121,23 @@ def clean(config: ConfigFile, cores: Cores) -> None:
 
 
 @app.command()
+def doctor(
+    profile: Annotated[
+        str | None, Option(help="Also try conda, and one small job with this Slurm profile.")
+    ] = None,
+) -> None:
+    """Check this machine's GPU, and that pretrained weights can be had."""
+    from dentflow.commands.doctor import examine
+
+    failed = []
+    for name, passed, found in examine(profile):
+        print(f"{'ok' if passed else 'FAILED':<7}{name}: {found}", flush=True)
+        failed += [] if passed else [name]
+    if failed:
+        raise InputError(f"these checks failed: {', '.join(failed)}")
+
+
+@app.command()
 def predict(
     model: Annotated[
         Path, Argument(metavar="MODEL", help="A study's model folder, or one fold's.")

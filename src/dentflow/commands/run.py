@@ -70,9 +70,13 @@ def _command(config_file: Path, options: Sequence[str]) -> list[str]:
     if not any(option.startswith("--profile") for option in options):
         command += ["--cores", "all", "--scheduler", "greedy"]  # later options win
     for before, option in zip(["", *options], options, strict=False):
-        is_bundled = (before, option) == ("--profile", "slurm") and not Path("slurm").is_dir()
-        command.append(str(ROOT / "slurm") if is_bundled else option)
+        command.append(str(profile_folder(option)) if before == "--profile" else option)
     return command
+
+
+def profile_folder(name: str) -> Path:
+    """`slurm` is dentflow's own, unless the project has a copy."""
+    return ROOT / name if name == "slurm" and not Path(name).is_dir() else Path(name)
 
 
 def _follow(command: list[str], log: Path) -> int:
