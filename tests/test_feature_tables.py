@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dentflow.cells.numbers import parse_numbers
 from dentflow.cohort.features import read_feature_table
 from dentflow.cohort.ingest import ingest_cohort
-from dentflow.cohort.numbers import parse_numbers
 from dentflow.common.errors import InputError
 from dentflow.common.layout import Layout
 from dentflow.config.cohorts import Cohort

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dentflow.cells.label_checks import check_labels, negative_classes
 from dentflow.cohort.columns import Listing
-from dentflow.cohort.label_checks import check_labels, negative_classes
 from dentflow.sources.labels import with_model_labels
 
 

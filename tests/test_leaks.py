@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dentflow.cohort.leaks import check_leaks
+from dentflow.cells.leaks import check_leaks
 
 RANDOM = np.random.default_rng(0)
 STAGE = pd.Series(RANDOM.integers(0, 4, 120))

@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from dentflow.cells.label_checks import check_labels
+from dentflow.cells.leaks import check_leaks
 from dentflow.cohort.features import read_feature_table
-from dentflow.cohort.label_checks import check_labels
-from dentflow.cohort.leaks import check_leaks
 from dentflow.cohort.manifest import read_manifest
 from dentflow.commands.check import check_config
 from dentflow.commands.init import init_project

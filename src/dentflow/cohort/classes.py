@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from dentflow.cohort.categories import tidy_categories
-from dentflow.cohort.findings import Findings
+from dentflow.cells.categories import tidy_categories
+from dentflow.cells.findings import Findings
 from dentflow.common.errors import quoted
 from dentflow.common.tables import plain
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from dentflow.cohort.categories import as_known_levels, merged_categories, mixed_sex_codes
-from dentflow.cohort.findings import Findings, in_rows
-from dentflow.cohort.missing import MISSING_CODES, is_missing
-from dentflow.cohort.numbers import not_numbers, parse_numbers
+from dentflow.cells.categories import as_known_levels, merged_categories, mixed_sex_codes
+from dentflow.cells.findings import Findings, in_rows
+from dentflow.cells.missing import MISSING_CODES, is_missing
+from dentflow.cells.numbers import not_numbers, parse_numbers
 from dentflow.common.errors import quoted
 from dentflow.common.layout import Layout
 from dentflow.common.tables import column_key, plain

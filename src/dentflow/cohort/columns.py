@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from dentflow.cohort.categories import merged_categories, tidy_categories
+from dentflow.cells.categories import merged_categories, tidy_categories
+from dentflow.cells.findings import Findings
+from dentflow.cells.missing import is_missing, missing_problems
 from dentflow.cohort.classes import in_classes
 from dentflow.cohort.clinical import ages_in_years, clinical_values
-from dentflow.cohort.findings import Findings
-from dentflow.cohort.missing import is_missing, missing_problems
 from dentflow.cohort.patients import patient_ids
 from dentflow.common.errors import InputError, quoted, refuse
 from dentflow.common.layout import BOX_ROLES, CLINICAL_PREFIX, Layout

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from dentflow.cells.leaks import check_leaks
+from dentflow.cells.numbers import not_numbers, parse_numbers
 from dentflow.cohort.columns import Listing, name_samples, read_listing
-from dentflow.cohort.leaks import check_leaks
-from dentflow.cohort.numbers import not_numbers, parse_numbers
 from dentflow.common.digests import digest
 from dentflow.common.errors import quoted
 from dentflow.common.layout import Layout

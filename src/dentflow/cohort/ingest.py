@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from dentflow.cells.label_checks import check_labels
+from dentflow.cells.leaks import check_leaks
 from dentflow.cohort.annotated import SPLITS, leaked_by_export
 from dentflow.cohort.cases import inspect_cases, overlay_path
 from dentflow.cohort.columns import Listing
@@ -15,8 +17,6 @@ from dentflow.cohort.decode import decode_images
 from dentflow.cohort.features import read_feature_table
 from dentflow.cohort.groups import duplicate_pairs, group_patients, radiograph_pairs
 from dentflow.cohort.images import list_cohort
-from dentflow.cohort.label_checks import check_labels
-from dentflow.cohort.leaks import check_leaks
 from dentflow.cohort.manifest import SHAPE, listed_files, mask_problems
 from dentflow.cohort.preview import write_preview
 from dentflow.cohort.unused import check_unused

@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from dentflow.annotations.shapes import Shape
+from dentflow.cells.findings import in_rows
+from dentflow.cells.numbers import parse_numbers
 from dentflow.cohort.columns import Listing, name_samples, read_listing
-from dentflow.cohort.findings import in_rows
-from dentflow.cohort.numbers import parse_numbers
 from dentflow.common.errors import InputError, quoted
 from dentflow.common.layout import BOX_ROLES, Layout
 from dentflow.common.tables import column_key, find_column

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from dentflow.cohort.categories import under_commonest
-from dentflow.cohort.findings import Findings, in_rows
-from dentflow.cohort.missing import is_missing, missing_problems
+from dentflow.cells.categories import under_commonest
+from dentflow.cells.findings import Findings, in_rows
+from dentflow.cells.missing import is_missing, missing_problems
 from dentflow.common.errors import quoted
 from dentflow.common.tables import plain
 from dentflow.images.formats import is_dicom

@@ -4,8 +4,8 @@ import re
 
 import pandas as pd
 
+from dentflow.cells.findings import Findings, in_rows
 from dentflow.cohort.columns import Listing
-from dentflow.cohort.findings import Findings, in_rows
 from dentflow.cohort.manifest import mask_columns
 from dentflow.common.errors import quoted
 from dentflow.common.layout import CLINICAL_PREFIX, Uses

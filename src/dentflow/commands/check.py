@@ -4,7 +4,7 @@ from collections import Counter
 
 import pandas as pd
 
-from dentflow.cohort.label_checks import negative_classes
+from dentflow.cells.label_checks import negative_classes
 from dentflow.common.paths import PREVIEW
 from dentflow.jobs.plan import CohortPlan
 from dentflow.pipeline.config import Config

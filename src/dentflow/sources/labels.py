@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dentflow.arms.saved import SavedModel
+from dentflow.cells.findings import in_rows
+from dentflow.cells.label_checks import check_labels, missing_labels, misspelt
+from dentflow.cells.spelling import likeness
 from dentflow.cohort.columns import Listing
-from dentflow.cohort.findings import in_rows
-from dentflow.cohort.label_checks import check_labels, missing_labels, misspelt
-from dentflow.cohort.spelling import likeness
 from dentflow.common.errors import quoted
 from dentflow.common.tables import plain, unguarded
 

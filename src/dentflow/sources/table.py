@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from dentflow.cells.numbers import not_numbers, parse_numbers
 from dentflow.cohort.columns import read_listing
 from dentflow.cohort.features import name_rows
-from dentflow.cohort.numbers import not_numbers, parse_numbers
 from dentflow.common.digests import digest
 from dentflow.common.errors import InputError, quoted, refuse
 from dentflow.common.tables import column_key

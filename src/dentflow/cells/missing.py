@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from dentflow.cohort.findings import in_rows
+from dentflow.cells.findings import in_rows
 from dentflow.common.tables import plain
 
 _SIGNS = r"[-–—?._/ ]*"

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from dentflow.cohort.missing import MISSING
+from dentflow.cells.missing import MISSING
 
 _EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"  # 1,234 may be about one or about a thousand
 

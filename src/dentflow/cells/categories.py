@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from dentflow.cohort.findings import Findings, in_rows
-from dentflow.cohort.missing import is_missing
-from dentflow.cohort.spelling import Likeness, likeness, lookalikes
+from dentflow.cells.findings import Findings, in_rows
+from dentflow.cells.missing import is_missing
+from dentflow.cells.spelling import Likeness, likeness, lookalikes
 from dentflow.common.errors import quoted
 from dentflow.common.tables import plain, unguarded
 

@@ -5,8 +5,8 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 from scipy.sparse.csgraph import connected_components
 
-from dentflow.cohort.findings import Findings
-from dentflow.cohort.missing import MISSING_CODES
+from dentflow.cells.findings import Findings
+from dentflow.cells.missing import MISSING_CODES
 from dentflow.common.errors import quoted
 
 _FEWEST_CASES, _FEWEST_ON_A_SIDE = 10, 3

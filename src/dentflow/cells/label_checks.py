@@ -5,9 +5,9 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from dentflow.cohort.findings import Findings, in_rows
-from dentflow.cohort.missing import MISSING_CODES, is_missing, missing_problems
-from dentflow.cohort.spelling import NO, Likeness, lookalikes
+from dentflow.cells.findings import Findings, in_rows
+from dentflow.cells.missing import MISSING_CODES, is_missing, missing_problems
+from dentflow.cells.spelling import NO, Likeness, lookalikes
 from dentflow.common.errors import quoted
 from dentflow.common.tables import plain
 
