@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from dentflow.classifiers.learners import Cases, fit_candidates
 from dentflow.classifiers.preparation import strongest
-from dentflow.evaluation.metrics import METRIC_NAMES, OVERALL
+from dentflow.evaluation.metrics import OVERALL, metric_of
 from dentflow.evaluation.operating_point import operating_point
 from dentflow.evaluation.summary import Evaluation
 from dentflow.evaluation.verdicts import Judge
@@ -294,16 +294,20 @@ def false_claims(happened):
     return f"**{percent(happened)}**" if np.mean(happened) > 0.06 else percent(happened)
 
 
+def titled(scenario, results):
+    return {metric_of(scenario.target, name).title: one for name, one in results.items()}
+
+
 def internal(runs, random):
     for scenario in SCENARIOS:
         results = coverage(scenario, 2 * runs, random)
-        yield {"Cohort": scenario} | {METRIC_NAMES[name]: one for name, one in results.items()}
+        yield {"Cohort": scenario} | titled(scenario, results)
 
 
 def holdout(runs, random):
     for scenario in [SCENARIOS[index] for index in (0, 2, 4, 5, 8, 12)]:
         results = coverage(scenario, runs, random, "holdout")
-        yield {"Cohort": scenario} | {METRIC_NAMES[name]: one for name, one in results.items()}
+        yield {"Cohort": scenario} | titled(scenario, results)
 
 
 def claims(runs, random):
@@ -399,7 +403,7 @@ def card(runs, random):
             "Cohort": scenario,
             "Calibrated on": "a sixth" if is_network else "inner folds",
             "Threshold": f"sensitivity {wanted:.0%}" if wanted else "Youden",
-            **{METRIC_NAMES[name]: one for name, one in results.items()},
+            **titled(scenario, results),
             "Mean sensitivity, quoted": percent(quoted),
             "true": percent(truth),
         }

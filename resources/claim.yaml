@@ -27,7 +27,7 @@ Partitions:
   At what level are the parts kept apart?: [disjoint]
   Why is the sample large enough?:
 Model:
-  What are its inputs, layers and outputs?: [model, classifiers]
+  What are its inputs, layers and outputs?: [model, joint, classifiers]
   Which software and versions were used?: [software]
   What did the weights start from?: [model, initialisation]
 Training:
@@ -46,8 +46,8 @@ Results:
   How many cases entered and left at each step?: [data, tables/folds.csv, author]
   What are the patients in each part like?: [tables/classes.csv, author]
   How well did it do, and how sure is that?: [result, tables/scores.csv]
-  How accurate is it for each class?: [tables/per_class.csv, figures/curves.pdf]
-  What do its mistakes look like?: [figures/confusion.pdf, figures/gradcam.pdf, figures/evidence.pdf, author]
+  How accurate is it for each class?: [tables/per_class.csv, figures/curves.pdf, tables/error_by_range.csv]
+  What do its mistakes look like?: [figures/confusion.pdf, figures/agreement.pdf, figures/gradcam.pdf, figures/evidence.pdf, author]
 Discussion:
   What are the limits and sources of bias?:
   What does it mean for practice?:

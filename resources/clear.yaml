@@ -48,7 +48,7 @@ Results:
   What are the patients like?: [tables/table_1.csv, tables/classes.csv]
   How many cases entered and left at each step?: [data, tables/folds.csv, author]
   Which features were kept, and how steadily?: [tables/feature_frequencies.csv, tables/set_frequencies.csv]
-  How well did it do?: [result, tables/scores.csv, figures/curves.pdf, figures/decision_curves.pdf]
+  How well did it do?: [result, tables/scores.csv, figures/curves.pdf, figures/decision_curves.pdf, figures/agreement.pdf]
   How does it compare with other approaches?: [gain, plain, tables/comparisons_internal.csv]
 Discussion:
   What was found, and how does it differ from earlier work?:

@@ -14,7 +14,7 @@ from dentflow.common.errors import InputError
 from dentflow.common.layout import Uses
 from dentflow.config.cohorts import Cohort
 from dentflow.pipeline.load import load_config
-from dentflow.targets.kinds import read_target
+from dentflow.targets.kinds import ClassLabels
 
 CLEAN = """image,patient_id,label
 x/a.png,007,Caries
@@ -130,13 +130,13 @@ def test_dentiro_metadata_works_unedited(tmp_path, real_data):
 
 def test_the_positive_class_is_set_against_the_rest():
     labels = pd.Series(["Sound", "Caries", "Crown"])
-    target = read_target(labels, "caries")
+    target = ClassLabels("caries").target(labels)
     assert (target.labels(labels).tolist(), target.classes) == (
         ["not Caries", "Caries", "not Caries"],
         ["not Caries", "Caries"],
     )
     with pytest.raises(InputError, match="'Crown'"):
-        read_target(pd.Series(["Sound", "Crown"]), "caries")
+        ClassLabels("caries").target(pd.Series(["Sound", "Crown"]))
 
 
 def test_classes_merge_and_pick_labels_and_count_the_rest(folder):

@@ -95,7 +95,7 @@ def test_no_interval_collapses_or_leaves_its_range(seed, count, signal):
     samples = rows.assign(age=np.nan, sex=np.where(rows.index < 3, "f", "m"), center="")
     subgroups = subgroup_metrics(rows, samples, BINARY, 100, 0).assign(**{"class": ""})
     for row in pd.concat([tables["metrics"], subgroups]).dropna(subset="low").to_dict("records"):
-        least, most = metric_of(row["metric"], row["class"]).bounds(2)
+        least, most = metric_of(BINARY, row["metric"], row["class"]).bounds(2)
         assert least <= row["low"] <= row["estimate"] <= row["high"] <= most, row
         assert row["high"] - row["low"] > 0.01, row
     differences = pd.concat([tables["comparisons"], tables["gaps"]])

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from dentflow.cells.label_checks import check_labels, negative_classes
 from dentflow.cohort.columns import Listing
 from dentflow.sources.labels import with_model_labels
+from dentflow.targets.multiclass import Multiclass
 
 
 def labels(counts):
@@ -111,7 +112,7 @@ def test_the_negative_classes_are_listed():
 def validation(counts, classes=("not caries", "caries"), cohort_classes=None):
     rows = labels(counts).to_frame("label")
     listing = Listing(Path("new.csv"), rows, rows[[]], [], [])
-    return with_model_labels(listing, list(classes), cohort_classes)
+    return with_model_labels(listing, Multiclass(list(classes)), cohort_classes or ())
 
 
 @pytest.mark.parametrize("cohort_classes", [None, ["caries", "crown", "healthy"]])

@@ -15,7 +15,9 @@ from statsmodels.stats.multitest import multipletests
 from dentflow.evaluation.bootstrap import PatientBootstrap
 from dentflow.evaluation.headline import mark_headline
 from dentflow.evaluation.intervals import holm, t_interval
-from dentflow.evaluation.metrics import OVERALL_METRICS, Metric, compute_metrics
+from dentflow.evaluation.metric_sets.classes import OVERALL_METRICS
+from dentflow.evaluation.metric_sets.metric import Metric
+from dentflow.evaluation.metrics import compute_metrics
 from dentflow.evaluation.summary import Evaluation
 from dentflow.report.performance import score_table
 from dentflow.report.results import Results

@@ -17,7 +17,8 @@ def main(job: Explain, workspace: Workspace) -> None:
         SavedModel.load(job.model.path),
         choose_device(workspace.require_gpu, workspace.threads),
     )
-    heads = Stack.load(job.model.path, saved)[1].image_heads
+    fit = Stack.load(job.model.path, saved)[1]
+    heads = fit.image_heads
     pooler = Pooler.load({name: f.path for name, f in job.weights.items()}, saved.layers, device)
     calls = pd.read_parquet(job.predictions.path).drop_duplicates("sample_id")
     cases = read_cases(job.test).join(calls.set_index("sample_id")["predicted"]).sort_values("key")
@@ -26,7 +27,7 @@ def main(job: Explain, workspace: Workspace) -> None:
 
     def maps_of(samples: list[str]) -> np.ndarray:
         _, evidence = pooler(samples, stored(job.pixels, cases.loc[samples, "key"]), heads=heads)
-        return heat_maps(evidence)
+        return heat_maps(fit.target.support(evidence))
 
     maps = in_passes(maps_of, list(cases.index), IMAGES_PER_PASS[device.type])
     with atomic(workspace.folder / "maps.npz") as temporary:

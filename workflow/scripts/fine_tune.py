@@ -1,6 +1,6 @@
 from dataclasses import asdict
 
-from dentflow.classifiers.cross_fitted import contrast
+from dentflow.classifiers.cross_fitted import as_explained
 from dentflow.classifiers.models import Linear
 from dentflow.cnn.device import choose_device
 from dentflow.cnn.finetune import fine_tune
@@ -18,10 +18,10 @@ def main(job: FineTune, workspace: Workspace) -> None:
     device, folder = choose_device(workspace.require_gpu, workspace.threads), workspace.folder
     network, train = Tapped(job.pretrained.path, [job.last_layer], device), read_cases(job.train)
     pixels = PixelStore(job.pixels, network.backbone.image_size)
-    examples = Examples(list(train["key"]), list(train["label"]))
+    examples = Examples(list(train["key"]), list(train["label"]), job.objective)
     tuned = fine_tune(network, pixels, examples, job.settings, job.run.seed, folder)
     network.save(folder / "weights.safetensors")
-    weights = contrast(tuned.weights)
-    head = Linear(weights, contrast(tuned.bias) - tuned.centre @ weights, tuned.centre)
+    weights, bias = (as_explained(each, job.objective) for each in (tuned.weights, tuned.bias))
+    head = Linear(weights, bias - tuned.centre @ weights, tuned.centre)
     save_parts(folder / "head.safetensors", head=head)
     write_json(folder / "history.json", [asdict(job.run) | epoch for epoch in tuned.history])

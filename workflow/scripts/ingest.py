@@ -11,7 +11,9 @@ from dentflow.jobs.job import Workspace
 
 def main(job: Ingest, workspace: Workspace) -> None:
     source, folder = job.source.path, workspace.folder
-    cohort = ingest_cohort(job.cohort, source, job.caches, job.uses, workspace.threads)
+    cohort = ingest_cohort(
+        job.cohort, source, job.caches, job.uses, workspace.threads, job.labellings
+    )
     samples = cohort.samples.assign(case_number=case_numbers)
     about = {"source": source.name, "sha256": source_hash(job.cohort, source)}
     write_table(samples, folder / "samples.parquet", about | {"left_out": cohort.left_out})

@@ -1,3 +1,5 @@
+from dentflow.arms.arm import Fit
+from dentflow.arms.saved import SavedModel
 from dentflow.common.files import write_text
 from dentflow.evaluation.scorer import Scorer
 from dentflow.jobs.job import Workspace
@@ -20,5 +22,7 @@ def main(job: Package, workspace: Workspace) -> None:
     )
     threshold = point.threshold if point else None
     package_model(job.final.path.parent, weights, cases, len(train), threshold, folder)
-    card = model_card(study.report(results), cases.reset_index(names="sample_id"), point)
+    fit = Fit.of_saved(SavedModel.load(folder))
+    calls = fit.target.calls_in_words(fit.calibration)
+    card = model_card(study.report(results), cases.reset_index(names="sample_id"), point, calls)
     write_text(folder / "card.md", card)

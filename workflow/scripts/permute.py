@@ -10,7 +10,7 @@ from dentflow.splits.fold import Fold
 
 def main(job: Permute, workspace: Workspace) -> None:
     samples = job.target.labelled(pd.read_parquet(job.samples.path)).set_index("sample_id")
-    samples["label"] = job.target.indices(samples["label"])
+    samples["label"] = job.target.encoded(samples["label"])
     folds = []
     for cases, files in zip(job.folds, job.networks, strict=True):
         features = Features(

@@ -17,7 +17,7 @@ def main(job: Train, workspace: Workspace) -> None:
         job.pretrained.path, job.training.unfreeze, device, job.training.bfloat16
     )
     train, validation = (
-        Examples(list(cases["key"]), list(cases["label"]))
+        Examples(list(cases["key"]), list(cases["label"]), job.objective)
         for cases in (read_cases(job.train), read_cases(job.validation))
     )
     resume = Resume(workspace.folder, network.training_precision)

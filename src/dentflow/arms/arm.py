@@ -12,7 +12,6 @@ from dentflow.arms.features import Features
 from dentflow.arms.saved import SavedModel
 from dentflow.evaluation.predictions import prediction_rows
 from dentflow.splits.fold import Fold
-from dentflow.targets.calibration import Calibration
 from dentflow.targets.kinds import TARGETS
 from dentflow.targets.target import Target
 
@@ -24,11 +23,12 @@ class Fit:
     """What an arm learned from one fold."""
 
     target: Target
-    calibration: Calibration
+    calibration: Any  # of the target's own type
 
     @staticmethod
     def of_saved(saved: SavedModel) -> "Fit":
-        return Fit(TARGETS[saved.target](saved.classes), Calibration(**saved.calibration))
+        target = TARGETS[saved.target](saved.classes, **saved.target_settings)
+        return Fit(target, target.calibration_type(**saved.calibration))
 
     @property
     def needed_columns(self) -> dict[str, list[str] | None]:
@@ -59,7 +59,7 @@ class Arm(ABC, Generic[Learned]):
     def logits(self, fit: Learned, features: Features, cases: pd.Index) -> np.ndarray: ...
 
     @abstractmethod
-    def describe(self) -> dict[str, str]:
+    def describe(self, target: Target) -> dict[str, str]:
         """Its sentences in a methods section, by topic."""
 
     @classmethod
@@ -68,7 +68,7 @@ class Arm(ABC, Generic[Learned]):
 
     def predict(self, fit: Learned, features: Features, cases: pd.Index) -> pd.DataFrame:
         logits = self.logits(fit, features, cases)
-        return prediction_rows(list(cases), logits, fit.calibration, fit.target.classes)
+        return prediction_rows(list(cases), logits, fit.calibration, fit.target)
 
     def explain(self, fit: Learned, features: Features, cases: pd.Index) -> pd.DataFrame:
         """SHAP values, one row for each case and feature."""
@@ -89,11 +89,11 @@ class Arm(ABC, Generic[Learned]):
             saved,
             arm=self.kind,
             target=target.kind,
+            target_settings=target.settings,
             classes=target.classes,
             calibration=calibration,
         ).save(folder)
 
-    def calibrate_on_validation(self, logits: np.ndarray, fold: Fold) -> Calibration:
+    def calibrate_on_validation(self, logits: np.ndarray, fold: Fold) -> Any:
         """For a model that was fitted with class weights."""
-        labels = fold.validation["label"].to_numpy()
-        return fold.target.calibrate(logits, labels, fold.log_prevalence, self.target_sensitivity)
+        return fold.calibrate(logits, fold.validation, self.target_sensitivity)

@@ -18,6 +18,7 @@ from dentflow.arms.saved import SavedModel
 from dentflow.arms.tuned import TunedClassifier
 from dentflow.splits.fold import Fold
 from dentflow.targets.blend import blend, fit_blend
+from dentflow.targets.target import Target
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Blend(Arm[BlendFit]):
     def logits(self, fit: BlendFit, features: Features, cases: pd.Index) -> np.ndarray:
         return blend(self._parts(fit.radiomics, features, cases), np.array(fit.weights))
 
-    def describe(self) -> dict[str, str]:
+    def describe(self, target: Target) -> dict[str, str]:
         return {
             "blend": "To test what the radiomics add, the network's logits were blended with those "
             "of the radiomics classifier, by weights fitted on the validation patients, and "

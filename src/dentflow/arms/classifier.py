@@ -48,7 +48,7 @@ class ClassifierArm(Arm[ClassifierFit]):
             return super().explain(fit, features, cases)
         table = self.inputs(fit, features, cases)
         explained = fit.target.shap_classes(fit.classifier.logits(table))
-        return fit.classifier.explain(table, fit.target.classes, explained)
+        return fit.classifier.explain(table, fit.target.outputs, explained)
 
     def coordinates(self, fit: ClassifierFit, features: Features, cases: pd.Index) -> np.ndarray:
         if features.networks:

@@ -8,9 +8,11 @@ import pandas as pd
 from dentflow.arms.selected import SelectedClassifier
 from dentflow.classifiers.preparation import Preparation
 from dentflow.evaluation.predictions import prediction_rows
+from dentflow.selection.nested import against_the_rest
 from dentflow.selection.stages import Resamples, select
 from dentflow.splits.balance import stratified_folds
 from dentflow.targets.calibration import Calibration
+from dentflow.targets.multiclass import Multiclass
 
 
 class _SplitCopies(Resamples):
@@ -42,16 +44,19 @@ def leaky_predictions(
     rows = pd.DataFrame({"label": labels, "group": names}, names)
     chosen = table
     if preparation.names:
-        resamples = _SplitCopies(values, labels, np.arange(len(labels)), seed)
         keys = ("bootstraps", "max_correlation", "lasso_folds", "min_frequency")
         bootstraps, correlation, inner, frequency = (selection[key] for key in keys)
-        selection_result = select(resamples, bootstraps, correlation, inner, frequency, threads)
-        chosen = table.loc[:, selection_result.support]
+        support = np.zeros(table.shape[1], bool)
+        for outcome in against_the_rest(labels).values():
+            resamples = _SplitCopies(values, outcome, np.arange(len(labels)), seed)
+            support |= select(resamples, bootstraps, correlation, inner, frequency, threads).support
+        chosen = table.loc[:, support]
+    as_given = Calibration(1, [0] * len(classes), 0.5 if len(classes) == 2 else None)
     parts, assigned = [], stratified_folds(rows, folds, str(seed))
     for fold, test in rows.groupby(assigned):
         _, classifier = arm.candidates(chosen, rows["label"].drop(test.index))[0]
-        logits, as_given = classifier.logits(chosen.loc[test.index]), Calibration(1, [0, 0], 0.5)
-        part = prediction_rows(list(test.index), logits, as_given, classes)
+        logits = classifier.logits(chosen.loc[test.index])
+        part = prediction_rows(list(test.index), logits, as_given, Multiclass(classes))
         parts.append(
             part.assign(fold=fold, group=test.index, label=[classes[i] for i in test["label"]])
         )

@@ -11,6 +11,7 @@ from dentflow.arms.arm import Arm, Fit
 from dentflow.arms.features import Features
 from dentflow.arms.saved import SavedModel
 from dentflow.splits.fold import Fold
+from dentflow.targets.target import Target
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,10 +34,10 @@ class NetworkArm(Arm[Fit]):
     def logits(self, fit: Fit, features: Features, cases: pd.Index) -> np.ndarray:
         return self._logits(features, cases)
 
-    def describe(self) -> dict[str, str]:
+    def describe(self, target: Target) -> dict[str, str]:
+        what, how = target.calibration_in_words
         return {
-            "calibration": "Probabilities were calibrated on the validation patients, with a scale "
-            "and class biases.",
+            "calibration": f"{what} were calibrated on the validation patients, with {how}.",
             "explanation": "Grad-CAM on the last feature map showed where the network looked.",
         }
 

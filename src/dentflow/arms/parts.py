@@ -6,30 +6,38 @@ import numpy as np
 import pandas as pd
 
 from dentflow.arms.features import Features
-from dentflow.classifiers.committee import fit_committee
-from dentflow.classifiers.cross_fitted import CrossFitted, no_skill
+from dentflow.arms.learning import learning_of
+from dentflow.classifiers.cross_fitted import CrossFitted
+from dentflow.classifiers.gain import Gain, fit_with_gain
 from dentflow.classifiers.models import Model
 from dentflow.classifiers.preparation import Preparation
-from dentflow.classifiers.ranks import RankedPreparation
-from dentflow.classifiers.ridge import fit_ridge
-from dentflow.cnn.vectors import NETWORK
+from dentflow.cnn.vectors import FROZEN, NETWORK
 from dentflow.splits.fold import Fold
 
 RADIOMICS, CLINICAL = "radiomics", "clinical"
+JOINT = "joint"  # the frozen features and the clinical columns in one model
 
 
 @dataclass(frozen=True)
 class Part:
-    """With a preparation it reads columns, and otherwise the vectors of its name."""
+    """With a preparation it reads columns, and otherwise the vectors of its name.
+
+    With a gain too, it reads the frozen features and then the columns.
+    """
 
     name: str
     model: Model
     preparation: Preparation | None = None
+    gain: Gain | None = None
 
     def inputs(self, features: Features, cases: pd.Index) -> np.ndarray:
-        if self.preparation:
-            return self.preparation(features.columns.loc[cases])
-        return features.vectors[self.name].of(cases)
+        if not self.preparation:
+            return features.vectors[self.name].of(cases)
+        # Where no column varies, new cases need none.
+        columns = self.preparation(features.columns.reindex(cases))
+        return (
+            self.gain.inputs(features.vectors[FROZEN].of(cases), columns) if self.gain else columns
+        )
 
     def logits(self, features: Features, cases: pd.Index) -> np.ndarray:
         return self.model.logits(self.inputs(features, cases))
@@ -37,21 +45,25 @@ class Part:
 
 def fit_part(name: str, features: Features, fold: Fold, seed: int) -> tuple[Part, CrossFitted]:
     """The held-out scores are in the order of the training cases, then the validation cases."""
-    whole = fold.without_validation()
-    cases, labels = whole.train.index, whole.train["label"].to_numpy()
-    patients = pd.factorize(whole.train["group"])[0]
+    learning = learning_of(fold.target)(fold.without_validation(), seed)
+    cases = learning.fold.train.index
     if name == NETWORK:  # a job of its own has trained it, without the validation patients
         assert features.network_head
         part = Part(name, features.network_head)
-        held_out = np.full((len(cases), len(fold.target.classes)), np.nan)
+        held_out = np.full((len(cases), len(fold.target.outputs)), np.nan)
         held_out[len(fold.train) :] = part.logits(features, fold.validation.index)
         return part, CrossFitted(part.model, held_out, {})
     if name in features.vectors:
-        vectors = features.vectors[name]
-        fitted = fit_ridge(vectors.of(cases), labels, patients, vectors.blocks)
+        fitted = learning.ridge(features.vectors[name].of(cases), features.vectors[name].blocks)
         return Part(name, fitted.model), fitted
-    table = features.some_columns(radiomic=name == RADIOMICS, clinical=name == CLINICAL).loc[cases]
-    preparation, fitted = RankedPreparation.fit(table), no_skill(labels)
+    table = features.some_columns(radiomic=name == RADIOMICS, clinical=name != RADIOMICS).loc[cases]
+    if name == JOINT:
+        preparation, frozen = Preparation.fit(table), features.vectors[FROZEN]
+        gain, fitted = fit_with_gain(
+            frozen.of(cases), frozen.blocks, preparation(table), learning.labels, learning.patients
+        )
+        return Part(name, fitted.model, preparation, gain), fitted
+    preparation, fitted = learning.preparation(table), learning.without_features()
     if preparation.columns:
-        fitted = fit_committee(preparation(table), labels, patients, whole.inner_folds(seed), seed)
+        fitted = learning.committee(preparation(table))
     return Part(name, fitted.model, preparation), fitted

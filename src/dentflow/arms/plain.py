@@ -6,13 +6,13 @@ import pandas as pd
 
 from dentflow.arms.classifier import ClassifierArm, ClassifierFit
 from dentflow.arms.features import Features
+from dentflow.arms.learning import learning_of
 from dentflow.classifiers.classifier import Classifier
-from dentflow.classifiers.cross_fitted import no_skill
-from dentflow.classifiers.penalised import fit_logistic
 from dentflow.classifiers.preparation import Preparation
 from dentflow.cnn.vectors import LAST_LAYER
 from dentflow.common.methods import PLAIN
 from dentflow.splits.fold import Fold
+from dentflow.targets.target import Target
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,29 +32,25 @@ class PlainArm(ClassifierArm):
 
     def fit(self, features: Features, fold: Fold) -> ClassifierFit:
         fold = fold.without_validation()
-        table, labels = self._table(features, fold.train.index), fold.train["label"].to_numpy()
-        preparation = Preparation.fit(table)
+        learning = learning_of(fold.target)(fold, self.seed)
+        table = self._table(features, fold.train.index)
+        preparation, fitted = Preparation.fit(table), learning.without_features()
         if preparation.columns:
-            folds = fold.inner_folds(self.seed)
-            fitted = fit_logistic(preparation(table), labels, folds, lasso=not self.backbone)
-        else:
-            fitted = no_skill(labels)
-        calibration = fold.target.calibrate(
-            fitted.held_out, labels, fold.log_prevalence, self.target_sensitivity
-        )
+            fitted = learning.plain(preparation(table), lasso=not self.backbone)
+        calibration = fold.calibrate(fitted.held_out, fold.train, self.target_sensitivity)
         classifier = Classifier(preparation, fitted.model)
         return ClassifierFit(fold.target, calibration, classifier, fitted.tuned)
 
     def inputs(self, fit: ClassifierFit, features: Features, cases: pd.Index) -> pd.DataFrame:
         return self._table(features, cases)
 
-    def describe(self) -> dict[str, str]:
-        model = "a LASSO on the standardised columns"
+    def describe(self, target: Target) -> dict[str, str]:
+        words, model = learning_of(target).words, "a LASSO on the standardised columns"
         if self.backbone:
-            model = f"a logistic regression on the last layer of the frozen {self.backbone}"
+            model = f"{words.plain_on_vectors} on the last layer of the frozen {self.backbone}"
         return {
-            "plain": f"The plain baseline was {model}, class-weighted, with its penalty chosen by "
-            "patient-grouped cross-validation."
+            "plain": f"The plain baseline was {model}{words.plain_weights}, with its penalty "
+            "chosen by patient-grouped cross-validation."
         }
 
     def _table(self, features: Features, cases: pd.Index) -> pd.DataFrame:

@@ -28,6 +28,7 @@ class SavedModel:
     source: str
     arm: str = ""
     target: str = ""
+    target_settings: dict[str, Any] = field(default_factory=dict)
     classes: list[str] = field(default_factory=list)
     cohort_classes: list[str] = field(default_factory=list)  # before any were set against one
     calibration: dict[str, Any] = field(default_factory=dict)
@@ -46,6 +47,7 @@ class SavedModel:
     synthetic: bool = False
     # How its cohort was read, and so how new cases are.
     columns: dict[str, str] = field(default_factory=dict)
+    label_columns: list[str] = field(default_factory=list)
     merged_labels: dict[str, list[str]] = field(default_factory=dict)
     patient_pattern: str | None = None
     cuts_boxes: bool = False  # if a manifest has them

@@ -13,6 +13,7 @@ from dentflow.classifiers.learners import Cases, fit_candidates
 from dentflow.classifiers.preparation import Preparation
 from dentflow.common.layout import CLINICAL_PREFIX
 from dentflow.splits.fold import Fold
+from dentflow.targets.target import Target
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +38,7 @@ class SelectedClassifier(ClassifierArm):
         logits = list(np.concatenate(by_fold, axis=1))
         truth = labels[[sample for inner in inner_folds for sample in inner["held"]]].to_numpy()
         best = best_candidate(logits, truth)
-        shift = fold.log_prevalence if self.smote else np.zeros_like(fold.log_prevalence)
+        shift = fold.prior_shift if self.smote else np.zeros_like(fold.prior_shift)
         calibration = fold.target.calibrate(logits[best], truth, shift, self.target_sensitivity)
         table = self._columns(features, features.selection["features"])
         point, classifier = self.candidates(table, labels)[best]
@@ -57,7 +58,7 @@ class SelectedClassifier(ClassifierArm):
     def inputs(self, fit: ClassifierFit, features: Features, cases: pd.Index) -> pd.DataFrame:
         return features.columns.loc[cases]
 
-    def describe(self) -> dict[str, str]:
+    def describe(self, target: Target) -> dict[str, str]:
         return {
             "missing": "Blanks took the training median, or the commonest category.",
             "scaling": "Features were standardised.",

@@ -10,19 +10,23 @@ import pandas as pd
 
 from dentflow.arms.arm import Arm, Fit
 from dentflow.arms.features import Features
+from dentflow.arms.learning import learning_of
 from dentflow.arms.parts import Part, fit_part
 from dentflow.arms.saved import CLASSIFIER_FILE, SavedModel
-from dentflow.arms.weighing import Weighing, weigh
+from dentflow.arms.weighing import Weighing
 from dentflow.classifiers.classifier import shap_rows
 from dentflow.classifiers.committee import Committee
-from dentflow.classifiers.cross_fitted import contrast
-from dentflow.classifiers.models import Linear
+from dentflow.classifiers.cross_fitted import as_explained
+from dentflow.classifiers.gain import Gain
+from dentflow.classifiers.models import Explained, Linear
+from dentflow.classifiers.preparation import Preparation
 from dentflow.classifiers.ranks import RankedPreparation
 from dentflow.cnn.vectors import FROZEN, LAST_LAYER, NETWORK
 from dentflow.common.arrays import load_parts, save_parts
 from dentflow.common.files import content_hash
 from dentflow.evaluation.names import PART_NAMES
 from dentflow.splits.fold import Fold
+from dentflow.targets.target import Target
 
 # The network's expected share of the whole image's weight grows with its training cases.
 _MOST_NETWORK_SHARE, _CASES_FOR_HALF = 0.6, 200
@@ -44,11 +48,17 @@ class StackFit(Fit):
     @property
     def image_heads(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """What the whole image adds to the blend, as linear functions of its vectors."""
-        return {
-            part.name: (self.weighing.factors[part.name] * part.model.weights, part.model.centre)
-            for part in self.parts
-            if part.name in (FROZEN, NETWORK) and isinstance(part.model, Linear)
-        }
+        heads: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+        for part in self.parts:
+            if part.name in (FROZEN, NETWORK) and isinstance(part.model, Linear):
+                weights = self.weighing.factors[part.name] * part.model.weights
+                heads[part.name] = weights, part.model.centre
+        for part in self.parts:
+            if part.gain and isinstance(part.model, Linear):  # at the usual gain of 1
+                weights, centre = heads[FROZEN]
+                added = self.weighing.factors[part.name] * part.model.weights[: len(centre)]
+                heads[FROZEN] = weights + added, centre
+        return heads
 
     def logits(self, features: Features, cases: pd.Index) -> np.ndarray:
         return self.weighing({part.name: part.logits(features, cases) for part in self.parts})
@@ -73,15 +83,17 @@ class Stack(Arm[StackFit]):
             for name in self.parts
         ]
         held_out = {part.name: result.held_out for part, result in fitted}
-        whole, target = fold.without_validation(), fold.target
-        labels, prevalence = whole.train["label"].to_numpy(), whole.log_prevalence
+        learning = learning_of(fold.target)(fold.without_validation(), self.seed)
+        whole, target = learning.fold, fold.target
         network_share = _MOST_NETWORK_SHARE * len(fold.train) / (len(fold.train) + _CASES_FOR_HALF)
-        weighing, logits = weigh(held_out, labels, prevalence, network_share, rival=FROZEN)
+        weighing, logits = learning.weigh(held_out, network_share, rival=FROZEN)
+        of_all_parts = weighing(held_out)
+        by_all = ~np.isnan(of_all_parts[:, 0])
         # A sensitivity can only be promised from scores that all parts had a say in.
-        needed = weighing(held_out) if self.target_sensitivity else logits
-        rows = ~np.isnan(needed[:, 0])
-        calibration = target.calibrate(
-            logits[rows], labels[rows], prevalence, self.target_sensitivity
+        rows = by_all if self.target_sensitivity else ~np.isnan(logits[:, 0])
+        calibration = whole.calibrate(logits[rows], whole.train[rows], self.target_sensitivity)
+        calibration = target.carried_over(
+            calibration, logits[by_all], of_all_parts[by_all], learning.labels[by_all]
         )
         shares = weighing.shares(held_out)
         records = [
@@ -103,29 +115,33 @@ class Stack(Arm[StackFit]):
         if cases.empty or not fit.needed_columns:
             return super().explain(fit, features, cases)
         toward = fit.target.shap_classes(fit.logits(features, cases))
-        each_case = np.arange(len(cases))
-        columns, values, sums, usual = [], [], {}, {}
+        columns, values, usual = [], [], {}
+        sums: dict[str, Any] = {}
         for part in fit.parts:
-            factor = fit.weighing.factors[part.name]
+            shap, usual[part.name] = _pushes(part, features, cases)
+            moved = (fit.weighing.factors[part.name] * shap)[np.arange(len(cases)), :, toward]
+            names = part.preparation.names if part.preparation else []
+            of_image, of_columns = np.split(moved, [moved.shape[1] - len(names)], axis=1)
+            if of_image.size:
+                name = PART_NAMES[FROZEN if part.gain else part.name]
+                sums[name] = sums.get(name, 0) + of_image.sum(axis=1)
             if part.preparation:
-                shap, usual[part.name] = part.model.explain(part.inputs(features, cases))
-                names, table = part.preparation.names, features.columns.loc[cases]
-                columns.append(pd.DataFrame(factor * shap[each_case, :, toward], cases, names))
-                values.append(pd.DataFrame(part.preparation.in_own_units(table), cases, names))
-            else:
-                assert isinstance(part.model, Linear)
-                usual[part.name] = part.model.logits(part.model.centre)
-                moved = part.logits(features, cases) - usual[part.name]
-                sums[PART_NAMES[part.name]] = factor * moved[each_case, toward]
-        pushes = pd.concat(columns, axis=1)
+                own_units = part.preparation.in_own_units(features.columns.loc[cases])
+                columns.append(pd.DataFrame(of_columns, cases, names))
+                values.append(pd.DataFrame(own_units, cases, names))
+        # Two parts may read one column.
+        pushes = pd.concat(columns, axis=1).T.groupby(level=0, sort=False).sum().T
         leading = pushes.abs().mean().nlargest(_EXPLAINED_COLUMNS).index
         if len(leading) < pushes.shape[1]:
             sums["all other columns"] = pushes.drop(columns=leading).sum(axis=1)
         pushes = pushes[leading].assign(**sums)
-        base = contrast(fit.weighing(usual))
-        own_values = pd.concat(values, axis=1).reindex(columns=pushes.columns).to_numpy()
-        classes = np.array(fit.target.classes)[toward]
-        return shap_rows(pushes, own_values, classes, base[toward], Linear.unit)
+        base = as_explained(fit.weighing(usual), fit.target.objective)
+        own = pd.concat(values, axis=1)
+        own_values = own.loc[:, ~own.columns.duplicated()].reindex(columns=pushes.columns)
+        outputs = np.array(fit.target.outputs)[toward]
+        return shap_rows(
+            pushes, own_values.to_numpy(), outputs, base[toward], fit.target.logit_unit
+        )
 
     def coordinates(self, fit: StackFit, features: Features, cases: pd.Index) -> np.ndarray:
         if LAST_LAYER in features.vectors:
@@ -138,21 +154,21 @@ class Stack(Arm[StackFit]):
     def tuning(self, fit: StackFit) -> list[dict[str, Any]]:
         return [{"arm": self.name, "variant": self.variant} | record for record in fit.records]
 
-    def describe(self) -> dict[str, str]:
-        calibrated = "calibrated with a scale and class biases, on training patients"
+    def describe(self, target: Target) -> dict[str, str]:
+        what, how = target.calibration_in_words
+        calibrated = f"{what} were calibrated with {how}, on training patients"
         if len(self.parts) == 1:
-            return {"calibration": f"Probabilities were {calibrated} left out in turn."}
-        weighed = f"Each part was {calibrated} whom it had not been fitted to."
+            return {"calibration": f"{calibrated} left out in turn."}
         return {
-            "ensembles": f"{weighed} The parts' logits were summed, with weights that were fitted "
-            "on the same scores and shrunk towards a fixed prior.",
-            "calibration": "The sum was calibrated again, on patients scored by the parts that had "
-            "not seen them.",
+            "ensembles": "The parts' outputs were summed, with weights that were fitted on "
+            "training patients whom they had not seen, and shrunk towards a fixed prior.",
+            "calibration": f"{calibrated} scored by the parts that had not seen them.",
         }
 
     def save(self, fit: StackFit, folder: Path, saved: SavedModel) -> None:
         stored: dict[str, Any] = {part.name: part.model for part in fit.parts}
         stored |= {f"{p.name}_columns": p.preparation for p in fit.parts if p.preparation}
+        stored |= {f"{part.name}_gain": part.gain for part in fit.parts if part.gain}
         save_parts(folder / CLASSIFIER_FILE, weighing=fit.weighing, **stored)
         checksums = saved.checksums | {CLASSIFIER_FILE: content_hash(folder / CLASSIFIER_FILE)}
         super().save(fit, folder, replace(saved, checksums=checksums))
@@ -160,8 +176,20 @@ class Stack(Arm[StackFit]):
     @classmethod
     def load(cls, folder: Path, saved: SavedModel) -> tuple[Self, StackFit]:
         fit = Fit.of_saved(saved)
-        types = [Weighing, Linear, Committee, RankedPreparation]
+        types = [Weighing, Linear, Committee, Preparation, RankedPreparation, Gain]
         stored = load_parts(folder / CLASSIFIER_FILE, types)
         names = list(stored["weighing"].factors)
-        parts = [Part(name, stored[name], stored.get(f"{name}_columns")) for name in names]
+        parts = [
+            Part(name, stored[name], stored.get(f"{name}_columns"), stored.get(f"{name}_gain"))
+            for name in names
+        ]
         return cls(parts=names), StackFit(fit.target, fit.calibration, parts, stored["weighing"])
+
+
+def _pushes(part: Part, features: Features, cases: pd.Index) -> Explained:
+    """Its SHAP values. Those of an image alone come as their sum, to spare the memory."""
+    if part.preparation:
+        return part.model.explain(part.inputs(features, cases))
+    assert isinstance(part.model, Linear)
+    usual = part.model.logits(part.model.centre)
+    return (part.logits(features, cases) - usual)[:, None], usual

@@ -14,6 +14,7 @@ from dentflow.classifiers.learners import Cases, fit_candidates
 from dentflow.classifiers.models import Model
 from dentflow.classifiers.preparation import Preparation
 from dentflow.splits.fold import Fold
+from dentflow.targets.target import Target
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +56,7 @@ class TunedClassifier(ClassifierArm):
             cases, columns=list(fit.needed_columns), fill_value=0.0 if self.zero_fill else np.nan
         )
 
-    def describe(self) -> dict[str, str]:
+    def describe(self, target: Target) -> dict[str, str]:
         return {
             "missing": f"Blanks took {'zeros' if self.zero_fill else 'the training median'}.",
             "scaling": "Features were standardised.",
@@ -75,7 +76,7 @@ class TunedClassifier(ClassifierArm):
             ("reduced", columns, self.reduction),
             lambda: whole.reduced(self.reduction, train, labels, self.k_best, self.pca_variance),
         )
-        weights = np.exp(-fold.log_prevalence)[labels] / len(fold.target.classes)
+        weights = np.exp(-fold.prior_shift)[labels] / len(fold.target.classes)
         # By names: with few columns, `kbest` is the same as `none`.
         return preparation, features.once(
             ("candidates", columns, self.learner, repr(self.grid), *preparation.names),

@@ -12,6 +12,10 @@ class Findings:
     problems: list[str] = field(default_factory=list)  # these refuse the table
     notes: list[str] = field(default_factory=list)
 
+    def add(self, other: "Findings") -> None:
+        self.problems += other.problems
+        self.notes += other.notes
+
 
 def in_rows(chosen: pd.Series) -> str:
     """The rows where a column is true, as in `rows 3, 7`."""

@@ -97,8 +97,8 @@ def _check_lists(labels: pd.Series, trusted: Collection[str], findings: Findings
     if refused:
         findings.problems.append(
             f"{in_rows(labels.isin(refused))}: the labels {quoted(refused)} list several classes, "
-            "but a case can have only one. Give each row one class, or make a column for each "
-            "finding and choose it with `columns: {label: …}`"
+            "but a case can have only one. Give each row one class, or give the study "
+            "`target: {kind: multilabel}`"
         )
     if noted:
         findings.notes.append(

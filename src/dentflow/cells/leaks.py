@@ -15,7 +15,7 @@ _LUCK, _LUCK_IF_SPARSE = 0.01, 1e-6
 _GRADES_FOR_EACH_CLASS, _GRADES_OF_A_SCALE = 3, 12
 _CASES_FOR_EACH_CODE, _CASES_IN_A_STRETCH = 3, 5
 _SHARE_CODED_AS_MISSING = 0.1
-_SUSPICIOUS_AUC = 0.97
+_SUSPICIOUS_AUC, _SUSPICIOUS_CORRELATION = 0.97, 0.97
 _MOST_CLASSES = 50  # more are measurements
 
 
@@ -52,6 +52,32 @@ def check_leaks(values: pd.DataFrame, rows: pd.DataFrame, remedy: str) -> Findin
         findings.notes.append(
             f"Each of the columns {quoted(suspects)} alone tells a class from the rest almost "
             "perfectly. Make sure that it was measured without knowing the outcome."
+        )
+    return findings
+
+
+def check_measured_leaks(values: pd.DataFrame, labels: pd.Series, remedy: str) -> Findings:
+    """Refuse a column that is a measured label in another unit, or rounded."""
+    findings, numbers = Findings(), values.select_dtypes("number")[labels.notna()]
+    numbers = numbers.loc[:, (numbers.count() >= _FEWEST_CASES) & (numbers.nunique() > 2)]
+    if numbers.empty or labels.nunique() < 2:
+        return findings
+    suspects = []
+    for name, column in numbers.items():
+        pairs = pd.DataFrame({"column": column, "label": labels}).dropna()
+        agreement = pairs.corr(method="spearman").iloc[0, 1]
+        if abs(agreement) >= _SUSPICIOUS_CORRELATION:
+            pairs["column"] *= np.sign(agreement)
+            if pairs.sort_values(["label", "column"])["column"].is_monotonic_increasing:
+                findings.problems.append(
+                    f"column {name!r} is a copy of the label, in other values; {remedy}"
+                )
+            else:
+                suspects.append(name)
+    if suspects:
+        findings.notes.append(
+            f"Each of the columns {quoted(suspects)} alone follows the label almost perfectly. "
+            "Make sure that it was measured without knowing the outcome."
         )
     return findings
 

@@ -12,7 +12,7 @@ from dentflow.classifiers.ridge import fit_ridge
 
 TREES_PER_FOLD = 60
 _MEMBERS = 3
-_MOST_LEAVES = 100  # the cost of SHAP values grows with them
+MOST_LEAVES = 100  # the cost of SHAP values grows with them
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def _extra_trees(
         weights[~held] = balanced_weights(labels[~held])
         grown = ExtraTreesClassifier(
             TREES_PER_FOLD,
-            min_samples_leaf=max(2, len(labels) // _MOST_LEAVES),
+            min_samples_leaf=max(2, len(labels) // MOST_LEAVES),
             random_state=np.random.RandomState([seed, fold]),
         ).fit(features, labels, weights)
         trees += grown.estimators_

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from dentflow.classifiers.models import Linear, Model
+from dentflow.common.objectives import Objective
 
 
 @dataclass(frozen=True)
 class CrossFitted:
-    """All are class-weighted, so their logits leave out how common each class is."""
+    """The logits of classes and findings leave out how common each one is."""
 
     model: Model
-    held_out: np.ndarray  # logits (cases, classes); NaN for a case that has none
+    held_out: np.ndarray  # logits (cases, outputs); NaN for a case that has none
     tuned: dict[str, float]
 
 
@@ -26,6 +27,11 @@ def no_skill(labels: np.ndarray) -> CrossFitted:
 def balanced_weights(labels: np.ndarray) -> np.ndarray:
     counts = np.bincount(labels)
     return len(labels) / (np.count_nonzero(counts) * counts[labels])
+
+
+def as_explained(by_output: np.ndarray, objective: Objective) -> np.ndarray:
+    """Logits or weights in the form that SHAP values add up to. Only classes compete."""
+    return contrast(by_output) if objective == "classes" else by_output
 
 
 def contrast(by_class: np.ndarray) -> np.ndarray:

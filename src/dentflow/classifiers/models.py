@@ -10,13 +10,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from dentflow.targets.calibration import against_zero
+
 Explained = tuple[np.ndarray, np.ndarray]  # SHAP values (cases, features, classes); base (classes)
 _VOTE_FLOOR = 0.01
-
-
-def _against_zero(margin: np.ndarray) -> np.ndarray:
-    """A binary model's one margin, as the second of two columns."""
-    return np.stack([np.zeros_like(margin), margin], axis=-1)
 
 
 def _tree_top(tree: Any, depth: int | None) -> list[np.ndarray]:
@@ -32,7 +29,7 @@ def _tree_top(tree: Any, depth: int | None) -> list[np.ndarray]:
         right,
         tree.feature,
         tree.threshold,
-        tree.value[:, 0],
+        tree.value.reshape(tree.node_count, -1),
         tree.weighted_n_node_samples,
     )
     return [part[kept] for part in parts]
@@ -120,13 +117,13 @@ class Boosted(Model):
 
     def output(self, cases: np.ndarray) -> np.ndarray:
         margin = self._booster.inplace_predict(cases, predict_type="margin")
-        return _against_zero(margin) if margin.ndim == 1 else margin
+        return against_zero(margin) if margin.ndim == 1 else margin
 
     def explain(self, cases: np.ndarray) -> Explained:
         import xgboost
 
         parts = self._booster.predict(xgboost.DMatrix(cases), pred_contribs=True)
-        parts = _against_zero(parts) if parts.ndim == 2 else parts.transpose(0, 2, 1)
+        parts = against_zero(parts) if parts.ndim == 2 else parts.transpose(0, 2, 1)
         return parts[:, :-1], parts[0, -1]
 
 
@@ -145,13 +142,13 @@ class Kernel(Model):
         from scipy.spatial.distance import cdist  # slow to import, and planning reads this module
 
         closeness = np.exp(-self.gamma * cdist(cases, self.vectors, "sqeuclidean"))
-        return _against_zero(closeness @ self.weights + self.bias)
+        return against_zero(closeness @ self.weights + self.bias)
 
     def explain(self, cases: np.ndarray) -> Explained:
         from dentflow.classifiers.kernel_shap import kernel_shap
 
         values = kernel_shap(self.vectors, self.weights, self.gamma, self.background, cases)
-        return _against_zero(values), self.output(self.background).mean(axis=0)
+        return against_zero(values), self.output(self.background).mean(axis=0)
 
 
 MODEL_TYPES = (Linear, Forest, Boosted, Kernel)

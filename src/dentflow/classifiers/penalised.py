@@ -8,6 +8,7 @@ from scipy.special import log_softmax
 
 from dentflow.classifiers.cross_fitted import CrossFitted, balanced_weights, contrast
 from dentflow.classifiers.models import Linear
+from dentflow.targets.calibration import POSITIVE
 
 _LASSO_PATH = np.geomspace(1, 300, 15)  # times the C at which the first feature enters
 _RIDGE_PATH = np.geomspace(0.03, 3000, 11)  # over the number of features
@@ -40,6 +41,19 @@ def fit_logistic(
             break
     model = solver.fit(features, labels, path[best])
     return CrossFitted(model, tried[best], {"LASSO C" if lasso else "C": path[best]})
+
+
+def fit_logistic_to_each(
+    features: np.ndarray, findings: np.ndarray, folds: np.ndarray, lasso: bool
+) -> CrossFitted:
+    """A binary model for each column of `findings`, with the log-odds as its output."""
+    fits: list[Any] = [fit_logistic(features, has, folds, lasso) for has in findings.T]
+    weights, bias, held_out = (
+        np.stack([array[..., POSITIVE] for array in arrays], axis=-1)
+        for arrays in zip(*((f.model.weights, f.model.bias, f.held_out) for f in fits), strict=True)
+    )
+    tuned = {name: float(np.median([fit.tuned[name] for fit in fits])) for name in fits[0].tuned}
+    return CrossFitted(Linear(weights, bias, features.mean(axis=0)), held_out, tuned)
 
 
 class _Solver:

@@ -1,4 +1,4 @@
-"""Class-weighted ridge regression, with exact leave-one-patient-out scores for every penalty."""
+"""Ridge regression, with exact leave-one-patient-out scores for every penalty."""
 
 from collections.abc import Sequence
 
@@ -16,36 +16,85 @@ MOST_CASES = 6000
 def fit_ridge(
     features: np.ndarray, labels: np.ndarray, patients: np.ndarray, blocks: Sequence[int] = ()
 ) -> CrossFitted:
-    """Each of the `blocks` of columns gets the same total variance."""
-    used = _affordable(features, labels, patients)
-    values, classes = features[used], labels.max() + 1
-    weights = balanced_weights(labels[used]).astype(features.dtype)
-    centre, variance = weights @ values / len(values), values.var(axis=0)
-    sizes = list(blocks) or [features.shape[1]]
-    scale = np.concatenate([_scale(part) for part in np.split(variance, np.cumsum(sizes)[:-1])])
-    scale /= len(sizes) ** 0.5
-    root = np.sqrt(weights)[:, None]
-    values -= centre
-    values *= scale
-    values *= root
+    """Class-weighted. Each of the `blocks` of columns gets the same total variance."""
+    used, classes = _affordable(features, labels, patients), labels.max() + 1
     # Near chance, a logit moves `classes` times as far as its probability.
-    targets = (classes * np.eye(classes)[labels[used]] - 1) * root
+    targets = classes * np.eye(classes)[labels[used]] - 1
+    path = _Path(features[used], targets, balanced_weights(labels[used]), patients[used], blocks)
+    best = int(np.argmin([np.square(error).sum() for error in path.errors]))
+    slopes, left_out = map(contrast, path.at(best))
+    model = Linear(slopes, -path.centre @ slopes, path.centre)
+    return _cross_fitted(model, left_out, features, used, PENALTIES[best])
 
-    eigenvalues, basis = _decompose(values)
-    basis = np.column_stack([basis, root / np.linalg.norm(root)])  # the intercept has no penalty
-    kept = np.c_[eigenvalues / (eigenvalues + PENALTIES[:, None]), np.ones(len(PENALTIES))]
-    projected, by_size = basis.T @ targets, _patients_by_size(patients[used])
-    residuals = [targets - basis @ (shares[:, None] * projected) for shares in kept]
-    errors = [_left_out(basis, *each, by_size) for each in zip(kept, residuals, strict=True)]
-    best = int(np.argmin([np.square(error).sum() for error in errors]))
 
-    dual = basis[:, :-1] @ (projected[:-1] / (eigenvalues + PENALTIES[best])[:, None])
-    slopes = contrast(scale[:, None] * (values.T @ dual.astype(values.dtype)))
-    model = Linear(slopes, -centre @ slopes, centre)
-    held_out = np.empty((len(labels), classes))
-    held_out[used] = contrast((targets - errors[best]) / root)
-    held_out[~used] = model.logits(features[~used])
-    return CrossFitted(model, held_out, {"ridge penalty": PENALTIES[best]})
+def fit_least_squares(
+    features: np.ndarray,
+    responses: np.ndarray,
+    patients: np.ndarray,
+    blocks: Sequence[int] = (),
+    emphasis: Sequence[float] = (),
+) -> CrossFitted:
+    """Each column of `responses` gets its own penalty. `emphasis` scales each block's variance."""
+    used = _affordable(features, np.zeros(len(features), int), patients)
+    mean, weights = responses[used].mean(axis=0), np.ones(used.sum())
+    path = _Path(features[used], responses[used] - mean, weights, patients[used], blocks, emphasis)
+    best = np.square(path.errors).sum(axis=1).argmin(axis=0)
+    slopes, left_out = np.empty((features.shape[1], len(mean))), np.empty((used.sum(), len(mean)))
+    for index in np.unique(best):
+        own = best == index
+        slopes[:, own], left_out[:, own] = (each[:, own] for each in path.at(index))
+    model = Linear(slopes, mean - path.centre @ slopes, path.centre)
+    return _cross_fitted(model, left_out + mean, features, used, np.median(PENALTIES[best]))
+
+
+class _Path:
+    """The fits at all penalties, from one decomposition. It overwrites `values`."""
+
+    def __init__(
+        self,
+        values: np.ndarray,
+        targets: np.ndarray,
+        weights: np.ndarray,
+        patients: np.ndarray,
+        blocks: Sequence[int],
+        emphasis: Sequence[float] = (),
+    ) -> None:
+        weights, sizes = weights.astype(values.dtype), list(blocks) or [values.shape[1]]
+        self.centre, variance = weights @ values / len(values), values.var(axis=0)
+        self.scale = np.concatenate(list(map(_scale, np.split(variance, np.cumsum(sizes)[:-1]))))
+        self.scale /= len(sizes) ** 0.5
+        if emphasis:
+            self.scale *= np.sqrt(emphasis).repeat(sizes)
+        self.root = root = np.sqrt(weights)[:, None]
+        values -= self.centre
+        values *= self.scale
+        values *= root
+        self.values, self.targets = values, targets * root
+
+        self.eigenvalues, basis = _decompose(values)
+        # The intercept has no penalty.
+        self.basis = basis = np.column_stack([basis, root / np.linalg.norm(root)])
+        shrunk = self.eigenvalues / (self.eigenvalues + PENALTIES[:, None])
+        self.projected, by_size = basis.T @ self.targets, _patients_by_size(patients)
+        self.errors = [
+            _left_out(basis, kept, self.targets - basis @ (kept[:, None] * self.projected), by_size)
+            for kept in np.c_[shrunk, np.ones(len(PENALTIES))]
+        ]
+
+    def at(self, index: int) -> tuple[np.ndarray, np.ndarray]:
+        """For one penalty: the slopes, and each case's estimates without its patient."""
+        shrunk = self.projected[:-1] / (self.eigenvalues + PENALTIES[index])[:, None]
+        dual = (self.basis[:, :-1] @ shrunk).astype(self.values.dtype)
+        left_out = (self.targets - self.errors[index]) / self.root
+        return self.scale[:, None] * (self.values.T @ dual), left_out
+
+
+def _cross_fitted(
+    model: Linear, left_out: np.ndarray, features: np.ndarray, used: np.ndarray, penalty: float
+) -> CrossFitted:
+    held_out = np.empty((len(features), left_out.shape[1]))
+    held_out[used], held_out[~used] = left_out, model.logits(features[~used])
+    return CrossFitted(model, held_out, {"ridge penalty": penalty})
 
 
 def _scale(variance: np.ndarray) -> np.ndarray:

@@ -86,9 +86,8 @@ def fine_tune(
     device, count = network.device, len(train.keys)
     bfloat16 = has_bfloat16(device)
     resume = Resume(folder, precision_name(bfloat16))
-    labels = torch.tensor(train.labels, device=device)
-    class_sizes = labels.bincount()
-    class_weights = count / (len(class_sizes) * class_sizes)
+    criterion = train.loss(device)
+    labels = criterion.targets(train.on(device))
 
     def features(images: torch.Tensor) -> torch.Tensor:
         with mixed_precision(device, bfloat16):
@@ -96,7 +95,7 @@ def fine_tune(
         return torch.cat([block for layer in layers for block in pooled(layer)], dim=1)
 
     def loss(features: torch.Tensor, mirrored: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-        return functional.cross_entropy(head(features, mirrored), labels, class_weights)
+        return criterion(head(features, mirrored), labels)
 
     def batch(rows: np.ndarray, view: int) -> tuple[torch.Tensor, ...]:
         keys = [train.keys[row] for row in rows]
@@ -109,7 +108,7 @@ def fine_tune(
         )
 
     width = features(to_device(pixels.read(train.keys[:1]), device)).shape[1]
-    head = _Head(width, len(class_sizes), settings.dropout).to(device)
+    head = _Head(width, len(criterion.weights), settings.dropout).to(device)
     learning = [
         parameter.requires_grad_()
         for name, parameter in network.model.named_parameters()
@@ -149,7 +148,9 @@ def fine_tune(
     resume.discard()
     network.model.requires_grad_(False)
     weights, bias, centre = head.unmirrored()
-    return FineTuned(weights, bias, centre, history)
+    return FineTuned(
+        criterion.scale * weights, criterion.scale * bias + criterion.shift, centre, history
+    )
 
 
 def _one_cycle(steps: int) -> np.ndarray:

@@ -1,4 +1,6 @@
-"""The classification head: a linear layer on standardised embeddings."""
+"""A network's head: a linear layer on standardised embeddings."""
+
+from collections.abc import Callable
 
 import torch
 from torch import nn
@@ -21,14 +23,20 @@ class Head(nn.Module):
         standardised = (embeddings - self.centre) / self.spread
         return functional.linear(self.dropout(standardised), self.weight, self.bias)
 
+    @torch.no_grad()
+    def rescale(self, scale: float, shift: float) -> None:
+        self.weight.mul_(scale)
+        self.bias.mul_(scale).add_(shift)
+
     def start_from_regression(
         self,
         embeddings: torch.Tensor,
         labels: torch.Tensor,
-        class_weights: torch.Tensor,
+        weights: torch.Tensor,
         penalty: float,
+        criterion: Callable[..., torch.Tensor] = functional.cross_entropy,
     ) -> None:
-        """Become the L2-penalised logistic regression on these embeddings."""
+        """Become the L2-penalised regression on these embeddings; by default a logistic one."""
         variance, self.centre = torch.var_mean(embeddings, dim=0)
         # The floor keeps a nearly silent channel from dominating once fine-tuning wakes it.
         self.spread = (variance + 0.1 * variance.mean()).sqrt().clamp_min(1e-8)
@@ -40,7 +48,7 @@ class Head(nn.Module):
         def objective() -> torch.Tensor:
             optimiser.zero_grad()
             logits = functional.linear(standardised, self.weight, self.bias)
-            loss = functional.cross_entropy(logits, labels, weight=class_weights)
+            loss = criterion(logits, labels, weights)
             loss = loss + penalty / 2 * self.weight.square().sum()
             loss.backward()
             return loss

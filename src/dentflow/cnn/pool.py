@@ -70,9 +70,9 @@ def stored(folder: Path, keys: Sequence[str]) -> Pixels:
     return lambda size: PixelStore(folder, size).read(keys)
 
 
-def heat_maps(evidence: np.ndarray) -> np.ndarray:
-    """In 0..1: where the image speaks for each class more than for the others."""
-    support = gaussian_filter(evidence - evidence.mean(axis=1, keepdims=True), _BLUR, axes=(2, 3))
+def heat_maps(support: np.ndarray) -> np.ndarray:
+    """In 0..1: where the image speaks for each output."""
+    support = gaussian_filter(support, _BLUR, axes=(2, 3))
     return support.clip(0) / support.max(axis=(2, 3), keepdims=True).clip(1e-12)
 
 

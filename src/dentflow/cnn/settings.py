@@ -79,10 +79,12 @@ class Training:
     finetune_lr: float = _setting(1e-4, "Learning rate of the fine-tuning epochs.", gt=0)
     weight_decay: float = _setting(1e-4, "AdamW's weight decay.", ge=0)
     batch_size: int = _setting(32, "Images in a training step.", ge=1)
-    patience: int = _setting(4, "Stop after this many epochs with no better macro-F1.", ge=1)
+    patience: int = _setting(
+        4, "Stop after this many epochs with no better validation score.", ge=1
+    )
     dropout: float = _setting(0.3, "Dropout before the head.", ge=0, lt=1)
     head_penalty: float = _setting(
-        0.3, "L2 penalty of the logistic regression that the head starts from.", gt=0
+        0.3, "L2 penalty of the regression that the head starts from.", gt=0
     )
     unfreeze: str = _setting(
         "last_block", "`last_block`, `all`, or the name of the first module that learns."

@@ -10,16 +10,16 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch.nn import functional
 
 from dentflow.cnn.device import to_device
+from dentflow.cnn.losses import LOSSES, Loss
 from dentflow.cnn.passes import batches, in_passes
 from dentflow.cnn.resume import Resume
 from dentflow.cnn.settings import PLAIN_VIEW, Training
 from dentflow.cnn.sources import Stream
 from dentflow.cnn.steps import Stepper
 from dentflow.common.errors import InputError
-from dentflow.evaluation.confusion import confusion, macro_f1
+from dentflow.common.objectives import Objective
 
 log = logging.getLogger(__name__)
 _AVERAGED_EPOCHS = 4
@@ -27,10 +27,17 @@ _AVERAGED_EPOCHS = 4
 
 @dataclass(frozen=True)
 class Examples:
-    """Images by content key, with the index of each one's class."""
+    """Images by content key, with their labels as the objective has them."""
 
     keys: Sequence[str]
-    labels: Sequence[int]
+    labels: Sequence[Any]
+    objective: Objective = "classes"
+
+    def loss(self, device: torch.device) -> Loss:
+        return LOSSES[self.objective](self.on(device))
+
+    def on(self, device: torch.device) -> torch.Tensor:
+        return torch.tensor(np.array(self.labels), device=device)
 
 
 @dataclass(frozen=True)
@@ -97,11 +104,12 @@ class _Trainer:
         self.source, self.network, self.settings = source, source.network, settings
         self.seed, self.resume = seed, resume
         self.keys = [*train.keys, *validation.keys]
-        self.labels = torch.tensor([*train.labels, *validation.labels], device=self.network.device)
+        device = self.network.device
+        self.loss = train.loss(device)
+        self.labels = self.loss.targets(torch.cat([train.on(device), validation.on(device)]))
+        self.score_column = f"validation_{self.loss.score_name}"
         self.train_rows = np.arange(len(train.keys))
         self.validation_rows = np.arange(len(train.keys), len(self.keys))
-        counts = torch.bincount(self.labels[self.train_rows], minlength=len(self.network.classes))
-        self.class_weights = len(train.keys) / (len(counts) * counts)
         self.first_views = np.random.default_rng(seed).integers(1000, size=len(train.keys))
         self.history: list[dict[str, Any]] = []
         self.best_epoch = 0
@@ -115,6 +123,7 @@ class _Trainer:
         self._finetune(saved)
         self.network.learners().load_state_dict(self.best_state)
         self.network.learners().requires_grad_(False)
+        self.network.head.rescale(self.loss.scale, self.loss.shift)
         precision = self.network.training_precision
         return [
             record | {"kept": record["epoch"] == self.best_epoch, "precision": precision}
@@ -128,9 +137,10 @@ class _Trainer:
         count, views = len(self.train_rows), self.source.view_count
         self.network.head.start_from_regression(
             embeddings[:count].flatten(0, 1),
-            self.labels[:count].repeat_interleave(views),
-            self.class_weights,
-            self.settings.head_penalty,
+            self.labels[:count].repeat_interleave(views, dim=0),
+            self.loss.weights,
+            self.settings.head_penalty * self.loss.pace**2,
+            self.loss.criterion,
         )
 
         def read(rows: np.ndarray, views: np.ndarray) -> torch.Tensor:
@@ -164,7 +174,7 @@ class _Trainer:
         step = Stepper(
             lambda inputs: feed.embed(inputs, True),
             self.network.head,
-            lambda embeddings, labels: self._loss(self.network.head(embeddings), labels),
+            lambda embeddings, labels: self.loss(self.network.head(embeddings), labels),
             [learning],
             weight_decay=self.settings.weight_decay,
         )
@@ -199,16 +209,13 @@ class _Trainer:
                 self._close_epoch(phase, feed, total.item() / len(order), started)
 
     def _is_over(self, phase: str, epochs: int) -> bool:
-        scores = [done["validation_macro_f1"] for done in self.history if done["phase"] == phase]
+        scores = [done[self.score_column] for done in self.history if done["phase"] == phase]
         waited = len(scores) - 1 - int(np.argmax(scores)) if scores else 0
         return len(scores) == epochs or (phase == "finetune" and waited >= self.settings.patience)
 
-    def _loss(self, logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-        return functional.cross_entropy(logits, labels, self.class_weights)
-
     @torch.no_grad()
     def _evaluate(self, feed: _Feed, rows: np.ndarray) -> tuple[float, float]:
-        """Loss and macro-F1 on the plain views."""
+        """Loss and score on the plain views."""
 
         def score(some: np.ndarray) -> torch.Tensor:
             inputs = feed.read(some, np.full(len(some), PLAIN_VIEW))
@@ -216,15 +223,15 @@ class _Trainer:
 
         logits = torch.cat(in_passes(score, rows, self.settings.batch_size))
         labels = self.labels[rows]
-        matrix = confusion(labels.cpu().numpy(), logits.argmax(1).cpu().numpy(), logits.shape[1])
-        return self._loss(logits, labels).item(), float(macro_f1(matrix))
+        judged = self.loss.score(logits.cpu().numpy(), labels.cpu().numpy())
+        return self.loss(logits, labels).item(), judged
 
     def _close_epoch(self, phase: str, feed: _Feed, train_loss: float, started: float) -> None:
         epoch = len(self.history)
         if not np.isfinite(train_loss):
             raise InputError(f"training diverged in epoch {epoch}; lower `{phase}_lr`")
         loss, score = self._evaluate(feed, self.validation_rows)
-        if not self.history or score > self.history[self.best_epoch]["validation_macro_f1"]:
+        if not self.history or score > self.history[self.best_epoch][self.score_column]:
             self.best_epoch = epoch
             self.best_state = copy.deepcopy(self.network.learners().state_dict())
         seconds = time.perf_counter() - started
@@ -234,11 +241,11 @@ class _Trainer:
                 "phase": phase,
                 "train_loss": train_loss,
                 "validation_loss": loss,
-                "validation_macro_f1": score,
+                self.score_column: score,
                 "seconds": seconds,
             }
         )
         log.info(
             f"Epoch {epoch} ({phase}): loss {train_loss:.3f}, "
-            f"validation loss {loss:.3f}, macro-F1 {score:.3f}, {seconds:.1f} s"
+            f"validation loss {loss:.3f}, {self.loss.score_name} {score:.3f}, {seconds:.1f} s"
         )

@@ -8,6 +8,7 @@ import pandas as pd
 
 from dentflow.cells.categories import merged_categories, tidy_categories
 from dentflow.cells.findings import Findings
+from dentflow.cells.lists import lists_from_flags
 from dentflow.cells.missing import is_missing, missing_problems
 from dentflow.cohort.classes import in_classes
 from dentflow.cohort.clinical import ages_in_years, clinical_values
@@ -42,8 +43,20 @@ def read_listing(
     path: Path, layout: Layout, required: Sequence[str] = (), optional: Sequence[str] = ()
 ) -> Listing:
     headers, needed = _headers(layout, required, optional)
-    table, notes = read_user_table(path, headers.values(), [headers[role] for role in needed])
-    return listing_of(table, path, layout, required, optional, notes)
+    expected, must_have = list(headers.values()), [headers[role] for role in needed]
+    if not layout.label_columns:
+        table, notes = read_user_table(path, expected, must_have)
+        return listing_of(table, path, layout, required, optional, notes)
+    must_have = [name for name in must_have if name != "label"]
+    table, notes = read_user_table(path, [*expected, *layout.label_columns], must_have)
+    columns, findings = _named_columns(table, layout.label_columns, path), Findings()
+    flags = pd.DataFrame({name: table[column] for name, column in columns.items()})
+    labels = lists_from_flags(flags, layout.label_separator or ";", findings)
+    replaced = [*columns.values(), *filter(None, [find_column(table, "label")])]
+    table = table.drop(columns=replaced).assign(label=labels)
+    listing = listing_of(table, path, layout, required, optional, notes)
+    listing.add(findings)
+    return listing
 
 
 def listing_of(
@@ -69,16 +82,19 @@ def listing_of(
         {role: table[column] for role, column in columns.items()}, table.index, dtype=str
     )
     # A column that is not needed may be blank throughout, but not in part.
+    may_be_blank = [*DESCRIPTION, *optional, *(["label"] if layout.raw_labels else [])]
     findings.problems += [
         f"row {number}: {headers[role]} is empty"
         for role in rows
-        if role not in (*DESCRIPTION, *optional) and (role in needed or (rows[role] != "").any())
+        if role not in may_be_blank and (role in needed or (rows[role] != "").any())
         for number in rows.index[rows[role] == ""]
     ]
     rows = rows.reindex(
         columns=[*rows.columns.union(IDENTITY + DESCRIPTION, sort=False)], fill_value=""
     )
     _interpret_roles(rows, headers, findings)
+    if not layout.raw_labels:
+        rows["label"] = tidy_categories(rows["label"])
 
     clinical = _named_columns(table, [*layout.clinical, *layout.categorical], path)
     ignored = _named_columns(table, layout.ignore, path)
@@ -107,7 +123,6 @@ def _headers(
 
 def _interpret_roles(rows: pd.DataFrame, headers: dict[str, str], findings: Findings) -> None:
     rows["patient_id"] = patient_ids(rows["patient_id"], headers["patient_id"], findings)
-    rows["label"] = tidy_categories(rows["label"])
     for role in ("center", "fold"):
         unknown = is_missing(rows[role]) & (rows[role] != "NA")  # which may be initials
         if unknown.all():

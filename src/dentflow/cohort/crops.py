@@ -34,8 +34,13 @@ _LEFT_OUT = {
 }
 
 
-def cut_out(listing: Listing, folder: Path, masks: bool, threads: int) -> None:
-    """Each row's `image` and masks become its crop's. The whole image is then its `radiograph`."""
+def cut_out(
+    listing: Listing, folder: Path, masks: bool, threads: int, separator: str | None = None
+) -> None:
+    """Each row's `image` and masks become its crop's. The whole image is then its `radiograph`.
+
+    Given a `separator`, a box that is listed with several labels is one case with all of them.
+    """
     rows = listing.rows[listing.rows["image"] != ""]
     drawn = list(mask_columns(rows).values()) if masks else []
     cases: dict[str, list[dict[str, Any]]] = {}
@@ -71,6 +76,10 @@ def cut_out(listing: Listing, folder: Path, masks: bool, threads: int) -> None:
     }
     table = pd.DataFrame.from_dict(crops, orient="index")
     rows = rows.drop(columns=[SHAPE, *table.columns], errors="ignore").join(table, how="inner")
+    if crops and separator:
+        box = ["radiograph", *BOX_COLUMNS]
+        labels = rows.groupby(box)["label"].transform(lambda own: separator.join(sorted(set(own))))
+        rows = rows.assign(label=labels).drop_duplicates(box)
     listing.rows = _without_unusable(listing, rows) if crops else rows
     listing.others = listing.others.loc[listing.rows.index]
 
@@ -95,7 +104,8 @@ def _without_unusable(listing: Listing, rows: pd.DataFrame) -> pd.DataFrame:
         listing.problems.append("none of its boxes can be cut out")
     listing.problems += [
         f"{quoted(same['sample_id'])} are one box with the labels {quoted(same['label'])}, but a "
-        "case can have only one; pick or merge them with `classes`"
+        "case can have only one; pick or merge them with `classes`, or give the study "
+        "`target: {kind: multilabel}`"
         for _, same in rows[rows.duplicated(box, keep=False)].groupby(box)
     ]
     return rows.fillna(dict.fromkeys(mask_columns(rows).values(), ""))

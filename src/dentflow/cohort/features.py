@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from dentflow.cells.leaks import check_leaks
 from dentflow.cells.numbers import not_numbers, parse_numbers
 from dentflow.cohort.columns import Listing, name_samples, read_listing
 from dentflow.common.digests import digest
@@ -54,7 +53,6 @@ def read_feature_table(path: Path, layout: Layout) -> tuple[Listing, pd.DataFram
 
     values = values[sorted(values.columns)]
     name_rows(listing, values)
-    listing.add(check_leaks(values, listing.rows, "remove it, or list it under `ignore`"))
     return listing, values
 
 

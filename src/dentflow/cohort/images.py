@@ -10,14 +10,15 @@ from dentflow.cohort.columns import Listing
 from dentflow.cohort.manifest import listed_files, read_manifest
 from dentflow.common.errors import InputError
 from dentflow.common.files import content_hash
+from dentflow.common.layout import Layout
 from dentflow.config.cohorts import Cohort
 from dentflow.images.formats import parts_of
 
 
-def list_cohort(cohort: Cohort, source: Path) -> Listing:
+def list_cohort(cohort: Cohort, source: Path, layout: Layout) -> Listing:
     if cohort.annotations:
-        return list_annotated(read_export(source), source, cohort.layout)
-    return read_manifest(source, cohort.layout)
+        return list_annotated(read_export(source), source, layout)
+    return read_manifest(source, layout)
 
 
 def files_of(cohort: Cohort) -> list[Path]:

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from dentflow.cells.label_checks import check_labels
-from dentflow.cells.leaks import check_leaks
+from dentflow.cells.findings import Findings
 from dentflow.cohort.annotated import SPLITS, leaked_by_export
 from dentflow.cohort.cases import inspect_cases, overlay_path
 from dentflow.cohort.columns import Listing
@@ -27,6 +26,8 @@ from dentflow.config.cohorts import Cohort
 from dentflow.images.formats import is_volume
 from dentflow.images.store import PixelStore
 from dentflow.radiomics.recipe import Recipe, make_recipe, with_common_spacing
+from dentflow.targets.kinds import ClassLabels
+from dentflow.targets.labelling import Labelling, shared_layout
 
 _LEADING_COLUMNS = ["sample_id", "image", "patient_id", "group", "label", "center"]
 _NOTHING = Uses()
@@ -60,27 +61,24 @@ def ingest_cohort(
     folder: Path,
     uses: Uses = _NOTHING,
     threads: int = 1,
+    labellings: Sequence[Labelling] = (ClassLabels(),),
 ) -> Ingested:
-    """Refuses all faults at once."""
-    columns = []
+    """Refuses all faults at once. The `labellings` are those of the cohort's studies."""
+    layout, values = shared_layout(labellings, cohort.layout), pd.DataFrame()
     if cohort.is_table:
-        listing, values = read_feature_table(source, cohort.layout)
-        columns = list(values.columns)
+        listing, values = read_feature_table(source, layout)
         listing.rows["image"] = ""
     else:
-        listing = list_cohort(cohort, source)
+        listing = list_cohort(cohort, source, layout)
         if SHAPE in listing.rows:
             refuse(source, listing.problems)
-            cut_out(listing, folder, uses.masks, threads)
+            cut_out(listing, folder, uses.masks, threads, layout.label_separator)
             refuse(source, listing.problems)
         unused = check_unused(listing, uses)
         listing.problems[:0] = unused.problems  # they explain the repeated rows that follow
         listing.notes += unused.notes
         _open_files(listing, cohort, folder, uses.pixel_sizes, uses.masks, threads)
-    listing.add(check_labels(listing.rows["label"], trusted=cohort.classes))
-    clinical = listing.rows.filter(regex=f"^{CLINICAL_PREFIX}")
-    clinical = clinical.rename(columns=lambda name: name.removeprefix(CLINICAL_PREFIX))
-    listing.add(check_leaks(clinical, listing.rows, "move it from `clinical` to `ignore`"))
+    listing.add(_check_labels(listing.rows, values, labellings, cohort))
     refuse(source, listing.problems)
 
     samples = listing.rows.sort_values("sample_id", ignore_index=True)
@@ -103,7 +101,21 @@ def ingest_cohort(
         notes += more
     others = [column for column in samples.columns if column not in _LEADING_COLUMNS]
     samples = samples[_LEADING_COLUMNS + others]
-    return Ingested(samples, pairs, listing.notes + notes, recipe, columns, listing.left_out)
+    return Ingested(samples, pairs, listing.notes + notes, recipe, list(values), listing.left_out)
+
+
+def _check_labels(
+    rows: pd.DataFrame, features: pd.DataFrame, labellings: Sequence[Labelling], cohort: Cohort
+) -> Findings:
+    """As each study will read them. What several of them find is said once."""
+    findings, clinical = Findings(), rows.filter(regex=f"^{CLINICAL_PREFIX}")
+    clinical = clinical.rename(columns=lambda name: name.removeprefix(CLINICAL_PREFIX))
+    for labelling in labellings:
+        if not features.empty:
+            findings.add(labelling.leaks(features, rows, "remove it, or list it under `ignore`"))
+        findings.add(labelling.check(rows["label"], trusted=cohort.classes))
+        findings.add(labelling.leaks(clinical, rows, "move it from `clinical` to `ignore`"))
+    return Findings(*(list(dict.fromkeys(each)) for each in (findings.problems, findings.notes)))
 
 
 def _open_files(

@@ -24,7 +24,10 @@ def check_config(config: Config, threads: int) -> str:
         for problem in source.problems()
     ]
     project.complete()
-    lines = [line for cohort in project.cohorts.values() for line in _describe_cohort(cohort)]
+    lines = []
+    for name, cohort in project.cohorts.items():
+        has_classes = any(each.names_classes for each in config.labellings_of(name))
+        lines += _describe_cohort(cohort, has_classes)
     for planned in project.studies.values():
         check_no_leakage(planned.splits, planned.cohort.samples)
         lines += _describe_study(planned)
@@ -36,7 +39,7 @@ def _counts(values: pd.Series) -> str:
     return ", ".join(f"{name} {count}" for name, count in counts.items())
 
 
-def _describe_cohort(cohort: CohortPlan) -> list[str]:
+def _describe_cohort(cohort: CohortPlan, has_classes: bool) -> list[str]:
     samples, preview = cohort.samples, []
     if "radiograph" in samples:
         preview = [
@@ -46,7 +49,7 @@ def _describe_cohort(cohort: CohortPlan) -> list[str]:
     return [
         f"Cohort {cohort.name}: {len(samples)} cases, {samples['patient_id'].nunique()} patients, "
         f"{samples['group'].nunique()} independent groups",
-        f"  classes: {_counts(samples['label'])}",
+        *([f"  classes: {_counts(samples['label'])}"] if has_classes else []),
         *preview,
         f"  centres: {_counts(samples['center'][samples['center'] != '']) or 'not given'}",
         *(f"  note: {note}" for note in cohort.facts["notes"]),
@@ -62,7 +65,10 @@ def _describe_study(planned: StudyPlan) -> list[str]:
         "selections": rules["select"],
         "scoring jobs": len(planned.fits.fits),
     }
-    sides = negative_classes(planned.cohort.samples["label"], planned.study.positive)
+    labels, target = planned.cohort.samples["label"], planned.target
+    sides = negative_classes(labels, planned.study.positive)
+    if planned.study.target:
+        sides = [f"{target.kind} target: {target.counts_in_words(target.labels(labels))}"]
     return [
         f"Study {planned.name} ({planned.study.kind})",
         *(f"  {line}" for line in sides),

@@ -55,7 +55,7 @@ def predict(
         elif applied.labelled:
             from dentflow.report.validation import validate  # its plots take a second to import
 
-            check_fit_for_validation(applied.predictions)
+            check_fit_for_validation(applied.predictions, model.fit.target)
             validate(page, applied.predictions, applied.cases.rows, model.fit.target, work)
         if "radiograph" in applied.cases.rows:
             radiographs_section(page, model, applied, work)

@@ -23,6 +23,9 @@ class Layout:
     # The values of each categorical column that a saved model knows.
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
     skips_labels: bool = False
+    raw_labels: bool = False  # they are no class names, so their target judges them as written
+    label_columns: Sequence[str] = ()  # one for each finding, in place of a column of labels
+    label_separator: str | None = None  # if a case can have several labels
     classes: Mapping[str, Sequence[str]] = field(default_factory=dict)  # each with its labels
     cuts_boxes: bool = False
     # For annotations, which name no patients.

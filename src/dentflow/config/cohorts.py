@@ -93,6 +93,8 @@ class Cohort(Section):
     """Boxes on radiographs: YOLO's data.yaml, a COCO file, or a folder of LabelMe or VOC files."""
     phantoms: Phantoms | None = None
     columns: Columns = Columns()
+    label_columns: list[str] = []
+    """For a multi-label study: a column of yes and no for each finding, in place of `label`."""
     each_row_is_a_patient: bool = False
     """Allow a table with no patient column. Only true if no patient has two rows."""
     patient_pattern: Pattern | None = None
@@ -134,6 +136,16 @@ class Cohort(Section):
         return self
 
     @model_validator(mode="after")
+    def _one_source_of_labels(self) -> Self:
+        if self.label_columns and (self.columns.label or not (self.manifest or self.table)):
+            raise ValueError("`label_columns` are a manifest's or a table's, in place of its label")
+        if both := set(map(column_key, self.label_columns)) & set(
+            map(column_key, self.clinical_columns)
+        ):
+            raise ValueError(f"{quoted(sorted(both))} cannot be both a label and a clinical column")
+        return self
+
+    @model_validator(mode="after")
     def _each_label_in_one_class(self) -> Self:
         counts = Counter(
             label for labels in self.classes.values() for label in {*map(plain, labels)}
@@ -164,6 +176,7 @@ class Cohort(Section):
             self.clinical,
             self.categorical,
             self.ignore,
+            label_columns=self.label_columns,
             classes=self.classes,
             cuts_boxes=box.isdisjoint(map(column_key, self.ignore)),
             patient_pattern=self.patient_pattern,

@@ -1,21 +1,49 @@
 """The settings that every kind of study has."""
 
-from typing import Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from dentflow.config.base import Name, Section, merged
 from dentflow.config.cohorts import Cohort
+from dentflow.targets.kinds import ClassLabels, NamedLabelling
+from dentflow.targets.labelling import Labelling
 
 Protocol = Literal["internal", "cross_center", "holdout"]
 PROTOCOLS: tuple[Protocol, ...] = ("internal", "cross_center", "holdout")
 
 
-class StudySettings(Section):
-    kind: str
-    cohort: Name
+class LabelSettings(Section):
     positive: str | None = None
     """Makes the study binary: this class against the rest."""
+    target: Annotated[NamedLabelling, Field(discriminator="kind")] | None = None
+    """For labels that are ordered grades, measurements or lists of findings, and not classes."""
+
+    @property
+    def labelling(self) -> Labelling:
+        return self.target or ClassLabels(self.positive)
+
+    def label_misfit(self, cohort: Cohort) -> str | None:
+        """Why it cannot read this cohort's labels."""
+        if cohort.classes and not cohort.annotations and not self.labelling.names_classes:
+            return (
+                "`classes` merges whole labels, which does not suit its `target`; change the "
+                "labels in the table instead"
+            )
+        if cohort.label_columns and not self.labelling.layout(cohort.layout).label_separator:
+            return "its cohort has `label_columns`, so it needs `target: {kind: multilabel}`"
+        return None
+
+    @model_validator(mode="after")
+    def _one_target(self) -> Self:
+        if self.target and self.positive is not None:
+            raise ValueError("`positive` makes a study binary, so it cannot go with a `target`")
+        return self
+
+
+class StudySettings(LabelSettings):
+    kind: str
+    cohort: Name
     target_sensitivity: float | None = Field(None, gt=0, le=1)
     """Set a binary study's threshold to reach this sensitivity, in place of Youden's index."""
     protocols: list[Protocol] = Field(["internal"], min_length=1)

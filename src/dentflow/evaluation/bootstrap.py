@@ -12,9 +12,9 @@ from dentflow.evaluation.metrics import (
     chance_levels,
     compute_metrics,
     metric_of,
+    metric_units,
     patients_behind,
 )
-from dentflow.evaluation.patients import PatientCounts
 from dentflow.targets.target import Target
 
 Scores = dict[tuple[str, str], Score]  # by metric and class
@@ -41,25 +41,27 @@ class PatientBootstrap:
         runs, classes = self._seeds(predictions, target), len(target.classes)
         values = _mean([self._resampled(target, *run) for run in runs])
         chance = _mean([chance_levels(target, *run[1:]) for run in runs])
-        groups, labels, predicted, _ = map(np.concatenate, zip(*runs, strict=True))
-        patients = patients_behind(target, PatientCounts(groups, labels, predicted, classes))
+        groups, labels, predicted, scores = map(np.concatenate, zip(*runs, strict=True))
+        patients = patients_behind(target, groups, labels, predicted)
+        units = metric_units(target, labels, predicted, scores)
         return {
             key: Score(
                 replicates,
-                metric_of(*key).bounds(classes),
+                metric_of(target, *key).bounds(classes),
                 float(patients[key]),
                 chance=float(chance[key][0]) if key in chance else np.nan,
+                unit=float(units[key][0]) if key in units else 1.0,
             )
             for key, replicates in values.items()
         }
 
     def _seeds(self, predictions: pd.DataFrame, target: Target) -> list[tuple[np.ndarray, ...]]:
-        """Each seed's groups, labels, calls and probabilities."""
+        """Each seed's groups, labels, calls and scores."""
         columns = (
             self.groups.get_indexer(predictions["group"]),
-            target.indices(predictions["label"]),
-            target.indices(predictions["predicted"]),
-            np.column_stack([predictions[name] for name in target.probability_columns]),
+            target.encoded(predictions["label"]),
+            target.encoded(predictions["predicted"]),
+            np.column_stack([predictions[name] for name in target.score_columns]),
         )
         seeds = predictions["seed"].to_numpy()
         return [tuple(column[seeds == seed] for column in columns) for seed in np.unique(seeds)]
@@ -70,14 +72,14 @@ class PatientBootstrap:
         groups: np.ndarray,
         labels: np.ndarray,
         predicted: np.ndarray,
-        probabilities: np.ndarray,
+        scores: np.ndarray,
     ) -> MetricValues:
         width = max(1, _WEIGHTS_PER_PASS // len(labels))
         parts = []
         for start in range(0, self.copies.shape[1], width):
             weights = self.copies[groups, start : start + width].astype(float)
             with np.errstate(invalid="ignore"):  # a replicate may draw none of these patients
-                parts.append(compute_metrics(target, labels, predicted, probabilities, weights))
+                parts.append(compute_metrics(target, labels, predicted, scores, weights))
         return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
 
 

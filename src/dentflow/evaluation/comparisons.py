@@ -51,7 +51,8 @@ def compare(
         family, first, second = pair
         names = protocol, family, *first, *second, scorer.target.primary_metric
         over_folds = _fold_tests((by_fold[first] - by_fold[second]).dropna().to_numpy())
-        tests = difference.p_value(0), *over_folds, _mcnemar(right[first], right[second]), p_holm
+        by_case = _mcnemar(right[first], right[second]) if scorer.target.has_calls else np.nan
+        tests = difference.p_value(0), *over_folds, by_case, p_holm
         records.append((*names, *difference.interval(scorer.level).values(), *tests))
     table = typed_table(records, _NAMES, [*INTERVAL, *_TESTS])
     for test in ("p_t", "p_wilcoxon"):

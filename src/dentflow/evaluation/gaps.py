@@ -6,6 +6,7 @@ import pandas as pd
 
 from dentflow.common.methods import Method
 from dentflow.evaluation.intervals import INTERVAL, Score, mean_score
+from dentflow.evaluation.metrics import direction
 from dentflow.evaluation.predictions import METHOD, of_method, typed_table
 from dentflow.evaluation.scorer import Scorer
 from dentflow.splits.protocols import CENTER_CONTROL, controlled_center
@@ -14,7 +15,7 @@ MEAN = "mean"  # in place of a centre's name, which it cannot be
 
 
 def gap_table(scorer: Scorer, predictions: pd.DataFrame) -> pd.DataFrame:
-    """Internal minus cross-centre: against all internal patients, and against the same ones.
+    """The loss from internal to cross-centre: against all internal patients, and the same ones.
 
     The two sides learned from different numbers of patients, so these gaps only describe.
     """
@@ -36,7 +37,7 @@ def gap_table(scorer: Scorer, predictions: pd.DataFrame) -> pd.DataFrame:
             _, insides, outsides = zip(*centers, strict=True)
             centers.append((MEAN, mean_score(insides), mean_score(outsides)))
         for center, inside, outside in centers:
-            gap = inside.minus(outside).interval(scorer.level).values()
+            gap = _loss(scorer, inside, outside).interval(scorer.level).values()
             names = arm, center, patients, scorer.target.primary_metric
             records.append((*names, inside.estimate, outside.estimate, *gap))
     return typed_table(
@@ -44,10 +45,15 @@ def gap_table(scorer: Scorer, predictions: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def _loss(scorer: Scorer, inside: Score, outside: Score) -> Score:
+    """Above 0 where the score outside is the worse one."""
+    return inside.minus(outside).times(direction(scorer.target))
+
+
 def controlled_gaps(
     scorer: Scorer, predictions: pd.DataFrame, methods: dict[str, Method]
 ) -> dict[str, Score]:
-    """The control's score minus the cross-centre fit's, for each centre's method that has both."""
+    """The loss from the control to the cross-centre fit, for each centre's method that has both."""
     everyone = predictions[predictions["protocol"] == "cross_center"]
     bootstrap, gaps = scorer.bootstrap(everyone), {}
     for center, method in methods.items():
@@ -60,7 +66,7 @@ def controlled_gaps(
         for _, half in control.groupby("fold"):
             same = external[external["sample_id"].isin(half["sample_id"])]
             inside, outside = (scorer.fixed(r, bootstrap)[scorer.primary] for r in (half, same))
-            halves.append(inside.minus(outside))
+            halves.append(_loss(scorer, inside, outside))
         if halves:
             # The luck of the training sample counts more, the smaller it is beside the test.
             # The two sides share about half of it.

@@ -7,6 +7,12 @@ import pandas as pd
 from dentflow.evaluation.predictions import METHOD
 
 
+def validation_score(history: pd.DataFrame) -> str:
+    """The column by which networks chose their epoch. Higher is better."""
+    (column,) = history.filter(regex="^validation_(?!loss)")
+    return column
+
+
 def mark_headline(
     predictions: pd.DataFrame, named: Sequence[Sequence[str]], history: pd.DataFrame | None = None
 ) -> pd.Series:
@@ -16,7 +22,7 @@ def mark_headline(
     if history is not None:
         kept = history[history["kept"] & (history["protocol"] == "cross_center")]
         for fold, runs in kept.groupby("fold"):
-            best = runs.groupby("model", sort=False)["validation_macro_f1"].mean().idxmax()
+            best = runs.groupby("model", sort=False)[validation_score(history)].mean().idxmax()
             there = (predictions["protocol"] == "cross_center") & (predictions["fold"] == fold)
             marked[there] = predictions.loc[there, "model"] == best
     return marked

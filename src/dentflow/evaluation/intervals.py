@@ -15,6 +15,7 @@ UNBOUNDED: Bounds = (-np.inf, np.inf)
 # A patient who is tested in one fold trains the others, which can double the variance.
 TRAINING_INFLATION = 2.0
 _UNSEEN_ERRORS = 0.5  # what a small sample may have missed, in patients
+_LEAST_UNIT = 1e-12  # for a model without any error
 _PRIOR_DEGREES = 2  # with these, all-right counts get about Clopper and Pearson's bound
 
 
@@ -27,6 +28,7 @@ class Score:
     patients: float  # the independent patients that it rests on
     inflation: float = 1.0  # of the replicates' variance
     chance: float = np.nan  # what the same predictions would score if they were shuffled
+    unit: float = 1.0  # stands in for the span of a metric that lacks a bound
 
     @property
     def estimate(self) -> float:
@@ -62,8 +64,12 @@ class Score:
         span = self.bounds[1] - self.bounds[0]
         # Two good models differ mostly by their training, however steady each one's score is.
         inflation = TRAINING_INFLATION if max(self.inflation, other.inflation) > 1 else 1.0
-        patients = min(self.patients, other.patients)
-        return Score(self.values - other.values, (-span, span), patients, inflation, 0.0)
+        patients, unit = min(self.patients, other.patients), min(self.unit, other.unit)
+        return Score(self.values - other.values, (-span, span), patients, inflation, 0.0, unit)
+
+    def times(self, sign: int) -> "Score":
+        """For a difference, which -1 turns round."""
+        return replace(self, values=sign * self.values)
 
     def over_runs(self, estimates: np.ndarray, level: float) -> Interval:
         """The t-interval over folds or seeds, no narrower than these patients can support."""
@@ -90,9 +96,18 @@ class Score:
     def _variance_function(self) -> tuple[float, float, float]:
         """How the variance falls towards the bounds, as a polynomial in the true value."""
         least, most = self.bounds
-        if np.isfinite(most):
+        if np.isfinite(least) and np.isfinite(most):
             return -1.0, least + most, -least * most
-        return (0.0, 1.0, -least) if np.isfinite(least) else (0.0, 0.0, 1.0)
+        if np.isfinite(least):
+            return 0.0, self._span, -least * self._span
+        if np.isfinite(most):
+            return 0.0, -self._span, most * self._span
+        return 0.0, 0.0, self._span**2
+
+    @property
+    def _span(self) -> float:
+        span = self.bounds[1] - self.bounds[0]
+        return span if np.isfinite(span) else max(self.unit, _LEAST_UNIT)
 
     def _dispersion(self) -> float:
         """One over the effective number of patients.
@@ -100,8 +115,7 @@ class Score:
         Resampling cannot show an error that the sample lacks. So near a bound, where the
         replicates no longer vary, this goes over into the plain number of patients.
         """
-        span = self.bounds[1] - self.bounds[0]
-        prior = _UNSEEN_ERRORS * (span**2 if np.isfinite(span) else 1) / self.patients
+        prior = _UNSEEN_ERRORS * self._span**2 / self.patients
         at_estimate = max(float(np.polyval(self._variance_function, self.estimate)), 0)
         return (self.inflation * self.variance + prior / self.patients) / (at_estimate + prior)
 

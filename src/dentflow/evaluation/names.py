@@ -14,13 +14,14 @@ PART_NAMES = {
     "region": "frozen features of the drawn region",
     "radiomics": "radiomic features",
     "clinical": "clinical columns",
+    "joint": "joint model of frozen features and clinical columns",
 }
 ARM_NAMES = {
     "cnn": "CNN alone",
     "blend": "CNN blended with radiomics",
     "image": "whole images alone",
     "without_radiomics": "without radiomics",
-    **{part: f"{PART_NAMES[part]} alone" for part in ("frozen", "network", "region")},
+    **{part: f"{PART_NAMES[part]} alone" for part in ("frozen", "network", "region", "joint")},
 }
 
 

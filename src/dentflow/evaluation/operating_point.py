@@ -35,12 +35,12 @@ def operating_point(
     the further its probabilities may lie from those that the threshold was set on.
     """
     target = scorer.target
+    if not target.has_final_threshold:
+        return None
     out_of_fold = level_flat_folds(out_of_fold, target)
     probabilities = out_of_fold[target.probability_columns].to_numpy()
-    labels, risks = target.indices(out_of_fold["label"]), probabilities[:, POSITIVE]
+    labels, risks = target.encoded(out_of_fold["label"]), probabilities[:, POSITIVE]
     threshold = target.final_threshold(probabilities, labels, target_sensitivity)
-    if threshold is None:
-        return None
 
     bootstrap, flattery = scorer.bootstrap(out_of_fold), []
     for copies in bootstrap.copies[bootstrap.groups.get_indexer(out_of_fold["group"]), :_REFITS].T:

@@ -8,14 +8,15 @@ from dentflow.evaluation.confusion import ratio
 class PatientCounts:
     """Counts of patients; all but `total` have an entry for each class."""
 
-    def __init__(
-        self, patients: np.ndarray, labels: np.ndarray, predicted: np.ndarray, classes: int
-    ) -> None:
-        has, is_called = np.zeros((2, patients.max() + 1, classes), bool)
-        has[patients, labels] = is_called[patients, predicted] = True
-        self.total = float(has.any(axis=1).sum())
-        self.with_class, self.called = has.sum(axis=0), is_called.sum(axis=0)
-        self.with_other_class = (has.sum(axis=1, keepdims=True) > has).sum(axis=0)
+    def __init__(self, patients: np.ndarray, has: np.ndarray, is_called: np.ndarray) -> None:
+        """`has` and `is_called` are by case and class."""
+
+        def count(marks: np.ndarray) -> np.ndarray:
+            return np.array([len(np.unique(patients[marked])) for marked in marks.T])
+
+        self.total = float(len(np.unique(patients)))
+        self.with_class, self.called = count(has), count(is_called)
+        self.with_other_class = count(~has)
 
     @property
     def with_class_or_call(self) -> np.ndarray:

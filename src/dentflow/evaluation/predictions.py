@@ -6,18 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dentflow.targets.calibration import Calibration
+from dentflow.targets.target import Target
 
 METHOD = ["model", "arm", "variant"]
 KEY = ["protocol", *METHOD, "fold", "seed", "sample_id"]
 
 
 def prediction_rows(
-    sample_ids: Sequence[str], logits: np.ndarray, calibration: Calibration, classes: list[str]
+    sample_ids: Sequence[str], logits: np.ndarray, calibration: Any, target: Target
 ) -> pd.DataFrame:
     """What a fit says about its test samples. Their labels are joined only later."""
-    rows = pd.DataFrame(calibration.probabilities(logits), columns=[f"p_{c}" for c in classes])
-    rows.insert(0, "predicted", np.array(classes)[calibration.decide(logits)])
+    rows = target.predictions(logits, calibration)
     rows.insert(0, "sample_id", sample_ids)
     return rows
 

@@ -23,7 +23,8 @@ def probe_table(
         leaky.assign(protocol=PROBE)
     )
     records = []
-    for metric in dict.fromkeys([target.primary_metric, "auc", "balanced_accuracy"]):
+    metrics = dict.fromkeys([target.primary_metric, target.ranking_metric, "balanced_accuracy"])
+    for metric in (name for name in metrics if (name, OVERALL) in first):
         scores = {"honest": first[metric, OVERALL], "leaky": second[metric, OVERALL]}
         scores["inflation"] = scores["leaky"].minus(scores["honest"])
         for result, score in scores.items():

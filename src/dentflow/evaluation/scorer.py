@@ -10,7 +10,8 @@ from dentflow.common.errors import InputError
 from dentflow.evaluation.bootstrap import PatientBootstrap, Scores
 from dentflow.evaluation.flat_folds import in_flat_fold, level_flat_folds
 from dentflow.evaluation.intervals import TRAINING_INFLATION, Score
-from dentflow.evaluation.metrics import OVERALL
+from dentflow.evaluation.metrics import OVERALL, metric_of, overall_metrics
+from dentflow.splits.balance import patients_in
 from dentflow.splits.protocols import PROBE
 from dentflow.targets.target import Target
 
@@ -34,6 +35,10 @@ class Scorer:
     def primary(self) -> tuple[str, str]:
         return self.target.primary_metric, OVERALL
 
+    @property
+    def ranking(self) -> tuple[str, str]:
+        return self.target.ranking_metric, OVERALL
+
     def bootstrap(self, rows: pd.DataFrame) -> PatientBootstrap:
         return _shared_bootstrap(frozenset(rows["group"].tolist()), self.replicates, self.seed)
 
@@ -46,24 +51,34 @@ class Scorer:
         flat = in_flat_fold(rows, self.target)
         scores = self.fixed(level_flat_folds(rows, self.target) if flat.any() else rows, bootstrap)
         if flat.any():
-            scores[AUC] = self._with_unranked(scores[AUC], rows, flat.mean())
+            scores[self.ranking] = self._with_unranked(scores[self.ranking], rows, flat.mean())
         if not is_cross_validated(rows):
             return scores
         inflation = self._inflation(scores)
-        return {key: replace(score, inflation=inflation) for key, score in scores.items()}
+        return {
+            key: replace(score, inflation=inflation * metric_of(self.target, *key).inflation_factor)
+            for key, score in scores.items()
+        }
 
-    def _with_unranked(self, auc: Score, rows: pd.DataFrame, share: float) -> Score:
+    def _with_unranked(self, ranking: Score, rows: pd.DataFrame, share: float) -> Score:
         """Ties do not vary under resampling, yet they tell no more than a random ranking does."""
-        patients = rows.groupby("label")["group"].nunique()
-        error = share * np.sqrt((1 / patients).mean() / 6)  # of the AUC of noise
-        noise = np.random.default_rng(self.seed).normal(0, error, len(auc.values) - 1)
-        return replace(auc, values=auc.values + np.r_[0, noise])
+        patients = patients_in(self.target.required(rows["label"]), rows["group"])
+        error = share * np.sqrt((1 / patients[patients > 0]).mean() / 6)  # of the AUC of noise
+        error *= np.ptp(ranking.bounds)
+        noise = np.random.default_rng(self.seed).normal(0, error, len(ranking.values) - 1)
+        return replace(ranking, values=ranking.values + np.r_[0, noise])
 
     def _inflation(self, scores: Scores) -> float:
         """A model that clearly ranks almost all cases right varies less with its training."""
-        least_auc = replace(scores[AUC], inflation=TRAINING_INFLATION).interval(0.95)["low"]
+        ranking = replace(scores[self.ranking], inflation=TRAINING_INFLATION)
+        least_auc = np.interp(ranking.interval(0.95)["low"], ranking.bounds, (0, 1))
         inflations = TRAINING_INFLATION, _STEADY_INFLATION
         return float(np.interp(np.nan_to_num(least_auc), _STEADY_AUCS, inflations))
+
+
+def most_inflation(target: Target) -> float:
+    factors = (metric_of(target, name).inflation_factor for name in overall_metrics(target))
+    return TRAINING_INFLATION * max(factors)
 
 
 def is_cross_validated(rows: pd.DataFrame) -> bool:

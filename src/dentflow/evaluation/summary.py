@@ -42,8 +42,8 @@ class Evaluation(Scorer):
             for method, its_rows in rows.groupby(METHOD, sort=False):
                 scores[method] = self.pooled(its_rows, bootstrap)
                 metrics += self._scopes(its_rows, scores[method], runs)
-            majority = self.fixed(self._majority_guess(rows), bootstrap)
-            baseline += self._interval_rows(majority, protocol=protocol)
+            usual = self.fixed(self._usual_guess(rows), bootstrap)
+            baseline += self._interval_rows(usual, protocol=protocol)
             single = runs[
                 (runs["protocol"] == protocol)
                 & (runs["metric"] == self.target.primary_metric)
@@ -93,12 +93,10 @@ class Evaluation(Scorer):
             about = {"headline": part["headline"].all(), "flat_folds": int(fold in flat)}
             yield from self._interval_rows(self.fixed(part), **name, scope=fold, **about)
 
-    def _majority_guess(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Always naming the commonest class. It describes the cohort, and is not chance."""
-        guess = rows.drop_duplicates("sample_id").assign(seed=0)
-        shares = guess["label"].value_counts(normalize=True).reindex(self.target.classes).fillna(0)
-        columns = dict(zip(self.target.probability_columns, shares, strict=True))
-        return guess.assign(predicted=shares.idxmax(), **columns)
+    def _usual_guess(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Always giving the usual answer. It describes the cohort, and is not chance."""
+        cases = rows.drop_duplicates("sample_id").assign(seed=0)
+        return cases.assign(**self.target.guess(cases["label"]))
 
     def _interval_rows(self, scores: Scores, **where: Any) -> Iterator[Row]:
         for (metric, label), score in scores.items():

@@ -23,7 +23,8 @@ def table_one(
 
     Each patient counts once, by the mean or the commonest value of their cases. The summaries are
     in the columns that `patient_counts` names. Patients with several classes are described in
-    their own, and left out of the tests, which need independent sides.
+    their own, and left out of the tests, which need independent sides. So are those
+    with a label that is none of the `classes`.
     """
     labels = labels.loc[values.index]
     patients = labels.index.to_series() if patients is None else patients.loc[values.index]
@@ -57,7 +58,7 @@ def _class_columns(classes: list[str]) -> list[str]:
 
 def _places(labels: pd.Series, classes: list[str], patients: pd.Series) -> pd.Series:
     columns = labels.map(dict(zip(classes, _class_columns(classes), strict=True))).groupby(patients)
-    return columns.first().where(columns.nunique() == 1, SEVERAL)
+    return columns.first().where(columns.nunique(dropna=False) == 1).fillna(SEVERAL)
 
 
 def _commonest(column: pd.Series, patients: pd.Series) -> pd.Series:

@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from dentflow.common.methods import Comparison, Method
+from dentflow.common.words import decimals_for
 from dentflow.evaluation.bootstrap import Scores
 from dentflow.evaluation.comparisons import OTHER_METHOD, paired_differences
 from dentflow.evaluation.gaps import MEAN, controlled_gaps
 from dentflow.evaluation.intervals import INTERVAL, Score, holm, mean_score
-from dentflow.evaluation.metrics import METRIC_NAMES
+from dentflow.evaluation.metrics import OVERALL, direction, metric_of, spoken_name
 from dentflow.evaluation.names import Namer, method_name
 from dentflow.evaluation.predictions import METHOD, of_method, typed_table
-from dentflow.evaluation.scorer import AUC, Scorer
+from dentflow.evaluation.scorer import Scorer
 
 Verdict = dict[str, Any]
 YES, NO, UNCLEAR = "yes", "no", "unclear"
@@ -29,7 +30,7 @@ _WHERE = {
 }
 _DETAILS = ["family", *METHOD, *OTHER_METHOD, "center", "metric"]
 _MOST_DIGITS = 5
-_UNDEFINED = "The test patients have too few classes to tell."
+_UNDEFINED = "The test patients have too few different labels to tell."
 _NUMBERS = ["p", *INTERVAL, "reference"]
 
 
@@ -67,8 +68,10 @@ class Judge:
 
     def beats_chance(self, protocol: str, scores: Scores) -> Verdict:
         score, who = scores[self.scorer.primary], self.name(*self.lead)
-        p = score.p_value(score.chance)
-        answer = self._answer(p, score.estimate > score.chance)
+        lead = metric_of(self.scorer.target, *self.scorer.primary).lead_over_chance
+        tested, sign = (scores[lead, OVERALL], 1) if lead else (score, self._direction)
+        p = tested.p_value(tested.chance)
+        answer = self._answer(p, sign * (tested.estimate - tested.chance) > 0)
         claim = {
             YES: f"{who} did better than chance",
             NO: f"{who} did not do better than chance",
@@ -79,26 +82,35 @@ class Judge:
         else:
             evidence = (
                 f"Its {self._metric} was {self._quoted(score)}, and shuffled predictions score "
-                f"{_number(score.chance)}."
+                f"{_number(score.chance, _digits(score, 2))}"
             )
+            evidence += f", a lead of {self._quoted(tested)}." if lead else "."
             if answer == UNCLEAR:
-                best = _number(score.interval(self.scorer.level)["high"])
-                evidence += f" The data allow no skill at all, and also a score as high as {best}."
+                best = _number(tested.interval(self.scorer.level)["high"], _digits(tested, 2))
+                evidence += (
+                    f" The data allow no skill at all, and also a {'lead' if lead else 'score'} as "
+                    f"high as {best}."
+                )
         sentence = f"{_where(protocol)}, {claim}. {evidence}"
         return self._verdict("beats_chance", protocol, answer, p, sentence, score)
 
     def below_chance(self, rows: pd.DataFrame, scores: Scores) -> Verdict:
         """The alarm for swapped labels, on the lead's rows of one protocol."""
         protocol, who = rows["protocol"].iloc[0], self.name(*self.lead)
-        score, measure, place = scores[AUC], "AUC", ""
-        if self._against_half(score) == YES and rows["fold"].nunique() > 1:
+        target, ranking = self.scorer.target, self.scorer.ranking
+        score, name, place = scores[ranking], spoken_name(target, target.ranking_metric), ""
+        measure, columns = name, target.ranked_columns
+        if self._below_chance(score) == YES and rows["fold"].nunique() > 1 and columns:
             # Pooling folds pulls the AUC of noise below 0.5. Ranks within each fold do not.
-            ranks = rows.groupby(["fold", "seed"])[self.scorer.target.probability_columns]
+            ranks = rows.groupby(["fold", "seed"])[columns]
             centred = (ranks.rank() - 0.5).div(ranks.transform("size"), axis=0)
-            score, measure = self.scorer.pooled(rows.assign(**centred))[AUC], "AUC within folds"
-        answer, p = self._against_half(score), score.p_value(0.5)
+            score, measure = (
+                self.scorer.pooled(rows.assign(**centred))[ranking],
+                f"{name} within folds",
+            )
+        answer, p = self._below_chance(score), score.p_value(score.chance)
         if answer != YES and (suspect := self._swapped_site(rows)):
-            (place, score, p), answer, measure = suspect, YES, "AUC there"
+            (place, score, p), answer, measure = suspect, YES, f"{name} there"
         at = f" at “{place}”" if place else ""
         claim = {
             YES: f"{who} ranked cases clearly worse than chance{at}",
@@ -107,7 +119,7 @@ class Judge:
         }[answer]
         meaning = {
             YES: "Check whether labels are swapped.",
-            NO: "Chance is 0.50.",
+            NO: f"Chance is {_number(score.chance)}.",
             UNCLEAR: "A model without skill can score that, so it is no sign of swapped labels.",
         }[answer]
         evidence = (
@@ -115,14 +127,14 @@ class Judge:
         )
         sentence = f"{_where(protocol)}, {claim}. {evidence}"
         verdict = self._verdict("below_chance", protocol, answer, p, sentence, score)
-        return verdict | {"metric": "auc", "center": place}
+        return verdict | {"metric": target.ranking_metric, "center": place}
 
     def comparisons(
         self, protocol: str, scores: Mapping[Method, Scores], pairs: Sequence[Comparison]
     ) -> Iterator[Verdict]:
         primary = self.scorer.primary
         for (family, first, second), difference, p in paired_differences(pairs, scores, primary):
-            answer = self._answer(p, difference.estimate > 0)
+            answer = self._answer(p, self._direction * difference.estimate > 0)
             one, other = self.name(*first), self.name(*second)
             if added := _ADDED.get(family):
                 claims = {
@@ -139,11 +151,14 @@ class Judge:
                 }
                 sides = "{} against {}"
             sides = sides.format(
-                *(_number(scores[m][primary].estimate, 3) for m in (first, second))
+                *(
+                    _number(scores[m][primary].estimate, _digits(difference, 3))
+                    for m in (first, second)
+                )
             )
             evidence = f"The {self._metric} was {sides}, a difference of"
             sentence = f"{_where(protocol)}, {claims[answer]}. " + self._difference_in_words(
-                evidence, difference, answer, ("loss", "gain")
+                evidence, difference, answer, ("loss", "gain")[:: self._direction]
             )
             question = "radiomics_adds" if added else f"beats_{family}"
             methods = dict(zip([*METHOD, *OTHER_METHOD], [*first, *second], strict=True))
@@ -185,7 +200,8 @@ class Judge:
         if gap is None:
             evidence = f"There is no control {control}, so any gap may be due to fewer patients."
         else:
-            start = f"Against a control {control}, its loss in {self._metric} was"
+            change = "loss" if self._direction > 0 else "rise"
+            start = f"Against a control {control}, its {change} in {self._metric} was"
             evidence = self._difference_in_words(start, gap, answer, ("gain", "loss"))
         return self._verdict("centre_gap", "cross_center", answer, p, f"{claim}. {evidence}", gap)
 
@@ -203,17 +219,20 @@ class Judge:
         """One centre's or cohort's labels can be swapped while the pooled AUC looks well."""
         if rows["protocol"].iloc[0] == "internal" or rows["fold"].nunique() == 1:
             return None
-        sites = {site: self.scorer.fixed(part)[AUC] for site, part in rows.groupby("fold")}
-        adjusted = holm(np.array([score.p_value(0.5) for score in sites.values()]))
+        sites = {
+            site: self.scorer.fixed(part)[self.scorer.ranking]
+            for site, part in rows.groupby("fold")
+        }
+        adjusted = holm(np.array([score.p_value(score.chance) for score in sites.values()]))
         suspects = [
             (site, score, p)
             for (site, score), p in zip(sites.items(), adjusted, strict=True)
-            if self._answer(p, score.estimate < 0.5) == YES
+            if self._answer(p, score.estimate < score.chance) == YES
         ]
         return min(suspects, key=lambda suspect: suspect[2], default=None)
 
-    def _against_half(self, auc: Score) -> str:
-        return self._answer(auc.p_value(0.5), auc.estimate < 0.5)
+    def _below_chance(self, ranking: Score) -> str:
+        return self._answer(ranking.p_value(ranking.chance), ranking.estimate < ranking.chance)
 
     def _answer(self, p: float, as_asked: bool) -> str:
         if p < 1 - self.scorer.level:
@@ -221,7 +240,7 @@ class Judge:
         return UNCLEAR
 
     def _difference_in_words(
-        self, start: str, difference: Score, answer: str, below_and_above_zero: tuple[str, str]
+        self, start: str, difference: Score, answer: str, below_and_above_zero: Sequence[str]
     ) -> str:
         _, low, high = difference.interval(self.scorer.level).values()
         if np.isnan(low):
@@ -231,10 +250,10 @@ class Judge:
             return words
         if not low <= 0 <= high:
             return f"{words} With several comparisons made, that could still be chance."
-        below, above = below_and_above_zero
+        (below, above), digits = below_and_above_zero, _digits(difference, 3)
         return (
-            f"{words} The data allow anything from a {below} of {_number(abs(low), 3)} "
-            f"to a {above} of {_number(high, 3)}."
+            f"{words} The data allow anything from a {below} of {_number(abs(low), digits)} "
+            f"to a {above} of {_number(high, digits)}."
         )
 
     def _verdict(
@@ -254,7 +273,7 @@ class Judge:
         return verdict
 
     def _quoted(self, score: Score, digits: int = 2) -> str:
-        level = self.scorer.level
+        level, digits = self.scorer.level, _digits(score, digits)
         estimate, low, high = score.interval(level).values()
         # A narrow interval, or one that just clears chance, must not be rounded shut.
         while digits < _MOST_DIGITS and (
@@ -267,11 +286,20 @@ class Judge:
 
     @property
     def _metric(self) -> str:
-        return METRIC_NAMES[self.scorer.target.primary_metric]
+        return spoken_name(self.scorer.target, self.scorer.target.primary_metric)
+
+    @property
+    def _direction(self) -> int:
+        return direction(self.scorer.target)
 
 
 def _where(protocol: str) -> str:
     return _WHERE.get(protocol, f"In the protocol “{protocol}”")
+
+
+def _digits(score: Score, usual: int) -> int:
+    """Decimals that suit the score's unit."""
+    return decimals_for(score.unit, usual)
 
 
 def _number(value: float, digits: int = 2) -> str:

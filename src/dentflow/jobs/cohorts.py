@@ -8,6 +8,7 @@ from dentflow.common.layout import Uses
 from dentflow.config.cohorts import Cohort, Phantoms
 from dentflow.jobs.job import Cost, File, Growth, Job
 from dentflow.splits.protocols import SplitSettings
+from dentflow.targets.labelling import Labelling
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +32,7 @@ class Ingest(Job):
     cohort: Cohort
     caches: Path
     uses: Uses
+    labellings: list[Labelling]
     file_stamps: str  # changes when any of the user's files does, even to an older mtime
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from dentflow.cnn.settings import Augmentation, FineTuning, Pretrained, Training
 from dentflow.common.files import read_json
 from dentflow.common.methods import Run
+from dentflow.common.objectives import Objective
 from dentflow.jobs.job import Cost, File, Growth, Job
 from dentflow.jobs.listings import FoldCases
 
@@ -64,7 +65,8 @@ class Train(Job):
     activations: Activations
     train: File
     validation: File
-    classes: list[str]
+    classes: list[str]  # the names of its outputs
+    objective: Objective
     training: Training
 
 
@@ -106,4 +108,5 @@ class FineTune(Job):
     last_layer: str
     pixels: Path = field(compare=False)
     train: File
+    objective: Objective
     settings: FineTuning

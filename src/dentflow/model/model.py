@@ -20,6 +20,7 @@ from dentflow.model.novelty import Novelty
 from dentflow.sources.inputs import is_table, layout_for
 from dentflow.sources.kinds import SOURCES
 from dentflow.sources.source import NewCases, Request
+from dentflow.targets.target import Target
 
 Place = str | PathLike[str]
 _ABOUT_EACH_CASE = ["seen_in_training", "values_filled_in", "warning", "image"]
@@ -62,7 +63,7 @@ class Model:
         threads: int = 1,
         labels: bool = True,
     ) -> pd.DataFrame:
-        """One row for each case, with its call, probabilities and flags. It writes no file.
+        """One row for each case, with its prediction, scores and flags. It writes no file.
 
         `inputs` are image files, folders of them, annotations, or one manifest or feature table,
         which may be a DataFrame. `columns` maps dentflow's names to the table's, as in
@@ -87,7 +88,8 @@ class Model:
         paths = [Path(inputs)] if isinstance(inputs, str | PathLike) else list(map(Path, inputs))
         if not paths:
             raise InputError("there is no input to predict from")
-        layout = layout_for(self.saved, paths, columns or {}, labels)
+        target = self.fit.target
+        layout = target.layout(layout_for(self.saved, paths, columns or {}, labels))
         with tempfile.TemporaryDirectory() as folder:
             work = Path(folder)
             cases = self.source.read(
@@ -103,16 +105,19 @@ class Model:
             table["novelty"] = self.novelty.scores(coordinates)
             table["unlike_training"] |= table["novelty"] > 1
         if "has_no_values" in rows:  # the call would be that of an average patient
-            table.loc[rows["has_no_values"], self.fit.target.probability_columns] = np.nan
-            table.loc[rows["has_no_values"], "predicted"] = ""
+            blanks = {"predicted": ""} | dict.fromkeys(target.score_columns, np.nan)
+            for column, blank in blanks.items():
+                table.loc[rows["has_no_values"], column] = blank
         about = ["mask"] if self.saved.masks else []
         labelled = (rows["label"] != "").all()
         if labelled or (rows["patient_id"] != rows["sample_id"]).any():
             about.append("patient_id")
         if labelled:
             about.append("label")
+            rows = target.labelled(rows)
         table = table.join(rows.filter([*_ABOUT_EACH_CASE, *BOX_COLUMNS, *about]))
-        is_remembered = "label" in layout.columns and "label" not in (columns or {})
+        is_mapped = "label" in layout.columns or bool(layout.label_columns)
+        is_remembered = is_mapped and "label" not in (columns or {})
         return Applied(table, cases, is_table(paths[0]) and not is_remembered)
 
 
@@ -136,7 +141,11 @@ def _with_absolute_paths(table: pd.DataFrame, columns: Sequence[tuple[str, str]]
     return table
 
 
-def check_fit_for_validation(predictions: pd.DataFrame) -> None:
+def has_prediction(predictions: pd.DataFrame, target: Target) -> pd.Series:
+    return predictions[target.score_columns].notna().all(axis=1)
+
+
+def check_fit_for_validation(predictions: pd.DataFrame, target: Target) -> None:
     names = predictions["sample_id"]
     refuse(
         "a validation needs new cases, but the model was trained on these; leave them out",
@@ -144,5 +153,5 @@ def check_fit_for_validation(predictions: pd.DataFrame) -> None:
     )
     refuse(
         "these cases have none of the values that the model uses; leave them out",
-        list(names[predictions["predicted"] == ""]),
+        list(names[~has_prediction(predictions, target)]),
     )

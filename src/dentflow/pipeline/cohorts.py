@@ -41,6 +41,7 @@ def _plan_cohort(plan: Plan, config: Config, name: str) -> CohortPlan:
         cohort=cohort,
         caches=COHORTS / name,
         uses=config.uses_of(name),
+        labellings=config.labellings_of(name),
         file_stamps=digest(list(map(file_stamp, files))),
     )
     return CohortPlan(plan, name, cohort, plan.add(ingest))

@@ -14,6 +14,8 @@ from dentflow.config.base import Name, Section, Seed, UserPath
 from dentflow.config.cohorts import Cohort
 from dentflow.studies.kinds import study_kinds
 from dentflow.studies.study import Study
+from dentflow.targets.kinds import ClassLabels
+from dentflow.targets.labelling import Labelling
 
 if TYPE_CHECKING:
     AnyStudy = Study
@@ -41,13 +43,20 @@ class Config(Section):
                     f"study {name!r} uses the cohort {study.cohort!r}, "
                     f"but the cohorts are {quoted(self.cohorts)}"
                 )
-            if fault := study.misfit(name, self.cohorts[study.cohort]):
+            cohort = self.cohorts[study.cohort]
+            if fault := study.label_misfit(cohort) or study.misfit(name, cohort):
                 raise ValueError(f"study {name!r}: {fault}")
         return self
 
     @property
     def used_cohorts(self) -> list[str]:
         return list(dict.fromkeys(study.cohort for study in self.studies.values()))
+
+    def labellings_of(self, cohort: str) -> list[Labelling]:
+        """How its studies read its labels. Which class is positive has no part in that."""
+        own = [study for study in self.studies.values() if study.cohort == cohort]
+        labellings = [study.target or ClassLabels() for study in own]
+        return list({repr(each): each for each in labellings}.values())
 
     def uses_of(self, cohort: str) -> Uses:
         studies = {name: study for name, study in self.studies.items() if study.cohort == cohort}

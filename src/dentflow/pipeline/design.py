@@ -7,6 +7,7 @@ import pandas as pd
 
 from dentflow.pipeline.config import Config
 from dentflow.splits.looks import Look, looks_of
+from dentflow.targets.target import Target
 
 # These shape no prediction, or only through the folds, which a look covers itself.
 _NO_PART_OF_THE_DESIGN = {
@@ -16,7 +17,7 @@ _NO_PART_OF_THE_DESIGN = {
 
 
 def study_looks(
-    config: Config, name: str, samples: pd.DataFrame, splits: pd.DataFrame
+    config: Config, name: str, target: Target, samples: pd.DataFrame, splits: pd.DataFrame
 ) -> list[Look]:
     """Defaults are left out, so that a later version's new settings do not make a new look."""
     study = config.studies[name]
@@ -28,7 +29,8 @@ def study_looks(
     ]
     reported = splits[splits["protocol"].isin(study.protocols)]
     cases = samples.assign(key=samples.get("case", samples["key"]))
-    return looks_of(name, _movable(design), study.headlines[0], study.cohort, cases, reported)
+    headline, classes = study.headlines[0], sorted(target.classes)
+    return looks_of(name, _movable(design), headline, classes, study.cohort, cases, reported)
 
 
 def _movable(value: Any) -> Any:

@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 from dentflow.common.errors import refuse
 from dentflow.common.yamlfile import read_yaml
 from dentflow.pipeline.config import Config
-from dentflow.pipeline.schema import keys_at, study_kind_names
+from dentflow.pipeline.schema import keys_at, study_kind_names, target_kind_names
 
 Parsed = TypeVar("Parsed", bound=BaseModel)
 
@@ -41,7 +41,15 @@ def _describe(fault: ErrorDetails) -> str:
     location = fault["loc"]
     # After a study's name, pydantic adds its kind.
     shown = location[:2] + location[3:] if location[:1] == ("studies",) else location
+    place = 2 if location[:1] == ("studies",) else 0
+    if is_in_target := shown[place : place + 1] == ("target",):  # and likewise after `target`
+        shown = shown[: place + 1] + shown[place + 2 :]
     where = ".".join(map(str, shown)) or "config"
+    if is_in_target and fault["type"].startswith(("union_tag", "model_attributes")):
+        return (
+            f"{where}: write it as in `target: {{kind: continuous}}`, where `kind` is one of "
+            f"{', '.join(target_kind_names())}; for classes, leave `target` out"
+        )
     if fault["type"].startswith("union_tag"):
         return f"{where}: `kind` must be one of {', '.join(study_kind_names())}"
     if fault["type"] in ("extra_forbidden", "unexpected_keyword_argument"):

@@ -4,6 +4,7 @@ from typing import Any, get_args
 
 from dentflow.pipeline.config import Config
 from dentflow.studies.kinds import study_kinds
+from dentflow.targets.kinds import NamedLabelling
 
 
 def config_schema() -> dict[str, Any]:
@@ -24,6 +25,10 @@ def study_kind_names() -> list[str]:
     return [get_args(study.model_fields["kind"].annotation)[0] for study in study_kinds()]
 
 
+def target_kind_names() -> list[str]:
+    return [get_args(each.__annotations__["kind"])[0] for each in get_args(NamedLabelling)]
+
+
 def keys_at(location: tuple[str | int, ...]) -> list[str]:
     """The keys that the section at this place in the config accepts."""
     schema = config_schema()
@@ -36,7 +41,7 @@ def keys_at(location: tuple[str | int, ...]) -> list[str]:
 
     def children(node: dict[str, Any], step: str | int) -> list[dict[str, Any]]:
         properties = node.get("properties", {})
-        if step == properties.get("kind", {}).get("const"):  # pydantic names the kind of study
+        if step == properties.get("kind", {}).get("const"):  # pydantic names the kind
             return [node]
         candidates = [
             properties.get(step),

@@ -31,7 +31,6 @@ from dentflow.splits.assignments import Assignments
 from dentflow.splits.looks import Look, other_looks
 from dentflow.splits.protocols import CENTER_CONTROL, FINAL, PROBE, SplitSettings, make_splits
 from dentflow.studies.fits import FitPlan
-from dentflow.targets.kinds import read_target
 
 
 class StudyPlan:
@@ -40,14 +39,14 @@ class StudyPlan:
     def __init__(self, config: Config, name: str, cohort: CohortPlan) -> None:
         self.config, self.name, self.study = config, name, config.studies[name]
         self.cohort, self.plan = cohort, cohort.plan
-        self.target = read_target(cohort.samples["label"], self.study.positive)
+        self.target = self.study.labelling.target(cohort.samples["label"])
         samples = self.target.labelled(cohort.samples)
 
         self.assignments_path = assignments_path(name, self.study.resplit)
         self.assignments = Assignments.load(self.plan.root / self.assignments_path)
         settings = SplitSettings(**self.study.split_settings(config.seed, cohort.settings))
-        self.splits, self.notes = make_splits(samples, settings, self.assignments)
-        self.looks = study_looks(config, name, samples, self.splits)
+        self.splits, self.notes = make_splits(samples, settings, self.assignments, self.target)
+        self.looks = study_looks(config, name, self.target, samples, self.splits)
         self.tables: dict[str, File] = {}
 
         lead, checked = self.study.headlines[0], self._plan_splits(self.splits, settings)

@@ -16,7 +16,6 @@ from dentflow.common.published import PublishedFolder
 from dentflow.pipeline.config import Config
 from dentflow.pipeline.design import study_looks
 from dentflow.splits.looks import Look
-from dentflow.targets.kinds import read_target
 
 _PAGE_MARKS = {INDEX: b"Made by dentflow", DAG_REPORT: b"A dentflow run."}
 _MODEL_FILES = (
@@ -123,10 +122,11 @@ def _looks_of_old_study(root: Path, name: str, provenance: dict[str, Any]) -> li
     samples, splits = map(pd.read_parquet, tables)
     if "case_number" in samples:  # a later run has replaced it, and has recorded these looks
         return []
-    samples = read_target(samples["label"], study.positive).labelled(samples)
+    target = study.labelling.target(samples["label"])
+    looks = study_looks(config, first_name, target, target.labelled(samples), splits)
     written = pd.Timestamp(tables[1].stat().st_mtime, unit="s", tz="UTC")
     time = written.isoformat(timespec="milliseconds")
-    return [replace(look, time=time) for look in study_looks(config, first_name, samples, splits)]
+    return [replace(look, time=time) for look in looks]
 
 
 def _earlier_looks(root: Path, last: Look) -> Iterator[Look]:

@@ -8,28 +8,30 @@ from dentflow.evaluation.operating_point import OperatingPoint
 from dentflow.report.findings import plain_result
 from dentflow.report.results import StudyResults
 from dentflow.report.study import StudyReport
-from dentflow.report.words import PROTOCOL_NAMES, cases, listed
+from dentflow.report.words import PROTOCOL_NAMES, cases
 
 _SYNTHETIC = "It was trained on synthetic phantoms, and says nothing about real patients. "
 _LIMITS = (
-    "Its probabilities hold for patients like these, with the same class shares. Other devices and "
-    "clinics need their own validation. It holds hashes of its training images, and no IDs; a "
-    "support vector machine also holds feature values of patients."
+    "Other devices and clinics need their own validation. It holds hashes of its training images, "
+    "and no IDs; a support vector machine also holds feature values of patients."
 )
 
 
-def model_card(report: StudyReport, trained_on: pd.DataFrame, point: OperatingPoint | None) -> str:
-    results, counts = report.results, trained_on["label"].value_counts()
-    classes = listed(f"{counts[name]} “{name}”" for name in results.target.classes)
+def model_card(
+    report: StudyReport, trained_on: pd.DataFrame, point: OperatingPoint | None, calls: str
+) -> str:
+    results = report.results
+    labels = results.target.counts_in_words(trained_on["label"])
     sections = {
         "Use": f"{results.study.title}: {results.name(results.lead)}. "
         f"{_SYNTHETIC if results.synthetic else ''}It is for research, and is no medical device. "
         "Apply it with `dentflow predict`.",
-        "Training data": f"{cases(trained_on)}: {classes}.",
+        "Training data": f"{cases(trained_on)}: {labels}.",
         "Performance": "This model repeats the headline procedure on all patients outside the "
         "hold-out, so it has no test of its own. The estimate is that procedure's "
         f"({PROTOCOL_NAMES[results.protocol].lower()}). {_performance(results, point)}",
-        "Limits": " ".join([_LIMITS, *report.alarms]),
+        "Predictions": calls,
+        "Limits": " ".join([report.view.limit, _LIMITS, *report.alarms]),
         "Methods": report.methods_text,
     }
     body = "".join(

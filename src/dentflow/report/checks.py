@@ -2,19 +2,19 @@
 
 import pandas as pd
 
-from dentflow.evaluation.metrics import METRIC_NAMES
+from dentflow.evaluation.metrics import spoken_name
 from dentflow.report.page import Page
 from dentflow.report.results import Results, StudyResults
-from dentflow.report.words import interval
 
 
-def _wide(table: pd.DataFrame, rows: list[str], column: str) -> pd.DataFrame:
+def _wide(results: Results, table: pd.DataFrame, rows: list[str], column: str) -> pd.DataFrame:
     """Intervals as text, with a column for each value of `column`, in the table's own order."""
     cells: dict[tuple[object, ...], dict[str, str]] = {}
     for row in table.to_dict("records"):
-        cells.setdefault(tuple(row[key] for key in rows), {})[row[column]] = interval(row)
+        cell, row["metric"] = results.cell(row, row["metric"]), results.title(row["metric"])
+        cells.setdefault(tuple(row[key] for key in rows), {})[row[column]] = cell
     wide = pd.DataFrame(dict(zip(rows, key, strict=True)) | row for key, row in cells.items())
-    return wide.rename(columns=lambda name: METRIC_NAMES.get(name, name.capitalize()))
+    return wide.rename(columns=lambda name: name[0].upper() + name[1:])
 
 
 def subgroups_section(page: Page, results: Results) -> None:
@@ -25,6 +25,7 @@ def subgroups_section(page: Page, results: Results) -> None:
         page.table(
             "subgroups",
             _wide(
+                results,
                 table[table["metric"].isin(metrics)],
                 ["by", "subgroup", "cases", "patients"],
                 "metric",
@@ -36,15 +37,16 @@ def subgroups_section(page: Page, results: Results) -> None:
 def shortcuts_section(page: Page, results: StudyResults) -> None:
     table = results.table("shortcuts")
     if len(table):
+        name = results.target.ranking_metric
         page.section("Shortcuts")
         page.text(
             "Could a model score well without looking at the anatomy? Here a small random forest "
-            "sees one cue alone, on the same folds. An AUC near 0.5 means that the cue does not "
-            "give the label away."
+            "sees one cue alone, on the same folds. A cue does not give the label away if its "
+            f"{spoken_name(results.target, name)} is near {results.score(name)['chance']:z.1f}."
         )
         page.table(
             "shortcuts",
-            _wide(table, ["cue"], "metric"),
+            _wide(results, table, ["cue"], "metric"),
             f"Each cue, with {results.level} intervals.",
         )
 
@@ -52,11 +54,13 @@ def shortcuts_section(page: Page, results: StudyResults) -> None:
 def probe_section(page: Page, results: StudyResults, leak: str) -> None:
     if not results.study.leakage_probe:
         return
-    table = results.table("leakage_probe").replace({"metric": METRIC_NAMES})
+    table = results.table("leakage_probe")
     page.section("Leakage probe")
     page.text(
         f"The leaky scores are wrong on purpose: {leak}. Never quote them as a result.", "alarm"
     )
     page.table(
-        "leakage_probe", _wide(table, ["metric"], "result"), "What that leak would have added."
+        "leakage_probe",
+        _wide(results, table, ["metric"], "result"),
+        "What that leak would have added.",
     )

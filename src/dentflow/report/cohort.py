@@ -8,6 +8,7 @@ from dentflow.radiomics.outcomes import outcome_notes
 from dentflow.report.page import Case, Page, picture_address
 from dentflow.report.results import StudyResults
 from dentflow.report.words import PROTOCOL_NAMES, cases
+from dentflow.splits.balance import patients_in
 
 _NOTES_UNFOLDED = 6
 _PAIRS_PICTURED = 12
@@ -32,15 +33,7 @@ def cohort_section(page: Page, results: StudyResults) -> None:
         ]
     )
 
-    by_class = samples.groupby("label")
-    counts = pd.DataFrame({"Patients": by_class["patient_id"].nunique(), "Cases": by_class.size()})
-    if samples["center"].nunique() > 1:
-        counts = counts.join(
-            pd.crosstab(samples["label"], samples["center"]).add_prefix("Cases at ")
-        )
-    counts = counts.reindex(results.target.classes).rename_axis("Class").reset_index()
-    page.table("classes", counts, "The classes. A patient can have cases in several.")
-
+    _groups_table(page, results)
     sizes = [
         {"Protocol": PROTOCOL_NAMES[protocol], "Fold": fold}
         | {role.capitalize(): cases(part) for role, part in rows.groupby("role")}
@@ -53,6 +46,18 @@ def cohort_section(page: Page, results: StudyResults) -> None:
     if "features" in results.tables:
         notes = notes + outcome_notes(results.table("features"))
     page.bullets(notes, f"{len(notes)} notes on the data" if len(notes) > _NOTES_UNFOLDED else None)
+
+
+def _groups_table(page: Page, results: StudyResults) -> None:
+    samples, (noun, nouns) = results.samples, results.target.group_noun
+    groups = results.target.groups(samples["label"])
+    counts = pd.DataFrame(
+        {"Patients": patients_in(groups, samples["patient_id"]), "Cases": groups.sum()}
+    )
+    if samples["center"].nunique() > 1:
+        counts = counts.join(groups.groupby(samples["center"]).sum().T.add_prefix("Cases at "))
+    counts = counts.rename_axis(noun.capitalize()).reset_index()
+    page.table("classes", counts, f"The {nouns}. A patient can have cases in several.")
 
 
 def _inclusion(results: StudyResults) -> list[tuple[str, str]]:

@@ -1,11 +1,11 @@
-"""What drove a classifier, from the SHAP values of its test cases."""
+"""What drove a model, from the SHAP values of its test cases."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from dentflow.common.paths import slug
-from dentflow.report.canvas import canvas, wrapped
+from dentflow.report.canvas import GREY, canvas, wrapped
 from dentflow.report.page import Page
 from dentflow.report.results import StudyResults
 
@@ -23,7 +23,7 @@ def shap_section(page: Page, results: StudyResults, model: str) -> None:
     toward = results.target.shap_class_in_words
     unit = rows["unit"].iloc[0]
     is_lead = model == results.lead["model"]
-    page.section("What drove the classifier" + ("" if is_lead else f" of {model}"))
+    page.section("What drove the predictions" + ("" if is_lead else f" of {model}"))
     page.figure(
         "shap_summary" if is_lead else f"shap_summary_{slug(model)}",
         _summary(rows, names, unit),
@@ -41,9 +41,10 @@ def shap_section(page: Page, results: StudyResults, model: str) -> None:
     first = rows[rows["fold"] == rows["fold"].iloc[0]]
     values = first.pivot(index="sample_id", columns="feature", values="value")
     if min(values.shape) > 2:
+        labels = results.samples.set_index("sample_id")["label"]
         page.figure(
             "scatter",
-            _scatter(values, results.samples.set_index("sample_id")["label"]),
+            _scatter(values, results.target.group_names(labels)),
             "One fold's test cases, on the two main directions of the features that its model "
             "used.",
         )
@@ -81,6 +82,8 @@ def _scatter(values: pd.DataFrame, labels: pd.Series) -> Figure:
     directions, lengths, _ = np.linalg.svd(standardised, full_matrices=False)
     places = pd.DataFrame(directions[:, :2] * lengths[:2], values.index)
     figure, (axes,) = canvas(5.5, 3.6)
+    if len(several := places[labels[places.index].isna()]):
+        axes.scatter(several[0], several[1], 10, color=GREY, label="several")
     for label, part in places.groupby(labels):
         axes.scatter(part[0], part[1], 10, label=wrapped(label, 20))
     axes.set(xlabel="First principal component", ylabel="Second")

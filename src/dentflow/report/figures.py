@@ -5,9 +5,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from dentflow.evaluation.confusion import confusion, ratio
+from dentflow.evaluation.headline import validation_score
 from dentflow.report.canvas import COLOURS, GREY, canvas, wrapped
 from dentflow.targets.target import Target
 
+ON_THE_DIAGONAL = (
+    "points on the dashed line mean that a stated probability can be taken at its word"
+)
 _RELIABILITY_BINS = 8
 
 
@@ -25,7 +29,7 @@ def forest(names: list[str], scores: pd.DataFrame, axis: str, reference: float) 
 
 def confusion_matrix(predictions: pd.DataFrame, target: Target) -> Figure:
     count = len(target.classes)
-    truth, called = (target.indices(predictions[column]) for column in ("label", "predicted"))
+    truth, called = (target.encoded(predictions[column]) for column in ("label", "predicted"))
     matrix = confusion(truth, called, count) / predictions["seed"].nunique()
     shares = ratio(matrix, matrix.sum(axis=1, keepdims=True))
     figure, (axes,) = canvas(2 + 0.85 * count, 1.2 + 0.7 * count)
@@ -36,7 +40,7 @@ def confusion_matrix(predictions: pd.DataFrame, target: Target) -> Figure:
     names = [wrapped(name, 12) for name in target.classes]
     axes.set_xticks(range(count), names)
     axes.set_yticks(range(count), names)
-    axes.set(xlabel="The model's call", ylabel="True class")
+    axes.set(xlabel="The model's call", ylabel=f"True {target.group_noun[0]}")
     return figure
 
 
@@ -63,11 +67,11 @@ def curves(cases: dict[str, tuple[np.ndarray, np.ndarray]]) -> Figure:
     return figure
 
 
-def learning_curves(history: pd.DataFrame) -> Figure:
+def learning_curves(history: pd.DataFrame, score_name: str) -> Figure:
     titles = {
         "train_loss": "Training loss",
         "validation_loss": "Validation loss",
-        "validation_macro_f1": "Validation macro-F1",
+        validation_score(history): f"Validation {score_name}",
     }
     figure, panels = canvas(9.2, 2.8, columns=3)
     for axes, (column, title) in zip(panels, titles.items(), strict=True):

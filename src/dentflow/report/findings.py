@@ -1,6 +1,7 @@
 """The result in plain words. Every claim is quoted from the `verdicts` table."""
 
 from dentflow.evaluation.gaps import MEAN
+from dentflow.evaluation.metrics import direction
 from dentflow.report.results import Results, StudyResults
 from dentflow.report.words import cases
 
@@ -18,8 +19,9 @@ def gain_answers(results: Results) -> list[str]:
 def against_plain(results: Results, advice: str, lost: bool) -> list[str]:
     """The verdict on the baseline, if whether the headline clearly `lost` to it is as given."""
     verdicts = results.rows("verdicts", question="beats_plain", protocol=results.protocol)
+    sign = direction(results.target)
     return [
-        f"{row['sentence']} {advice if row['estimate'] < 0 else ''}".strip()
+        f"{row['sentence']} {advice if sign * row['estimate'] < 0 else ''}".strip()
         for row in verdicts.to_dict("records")
         if (row["answer"] == "no") == lost
     ]
@@ -30,7 +32,7 @@ def later_findings(results: StudyResults) -> list[str]:
     if flat := int(results.score(results.target.primary_metric)["flat_folds"]):
         folds = results.predictions()["fold"].nunique()
         lines.append(
-            f"In {flat} of {folds} folds the model gave every case the same probability. Pooled "
+            f"In {flat} of {folds} folds the model gave every case the same prediction. Pooled "
             "scores treat the cases of those folds as tied."
         )
     for question in ("beats_models", "beats_arms"):

@@ -11,13 +11,14 @@ from dentflow.images.tiles import overlay
 from dentflow.report.canvas import canvas, wrapped
 from dentflow.report.results import StudyResults
 
-_KINDS = ("Typical", "Random", "Confidently wrong")
-_PER_KIND = 2
+_KINDS, _PER_KIND = 3, 2
 Maps = dict[str, np.ndarray]
+# The cases of each kind in each line, with the `output` whose map is shown and a `caption`.
+Lines = dict[str, dict[str, pd.DataFrame]]
 
 
 def read_maps(results: StudyResults, model: str) -> Maps:
-    """Each sample's maps, one for each class, from the fold that tested it."""
+    """Each sample's maps, one for each output, from the fold that tested it."""
     maps: Maps = {}
     for path, tested in results.lead_files(f"maps of {model}"):
         of_fold = Described.maps_in(path)
@@ -40,53 +41,62 @@ def mean_maps(members: list[Maps]) -> Maps:
     return means
 
 
-def with_confidence(
-    predictions: pd.DataFrame, samples: pd.DataFrame, classes: list[str]
-) -> pd.DataFrame:
-    """The first seed's rows, with their images' facts and the probability of the call."""
-    rows = predictions.drop_duplicates("sample_id").merge(
-        samples[["sample_id", "case_number", "key", "width", "height"]]
-    )
+def with_image_facts(predictions: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
+    """The first seed's rows."""
+    facts = samples[["sample_id", "case_number", "key", "width", "height"]]
+    return predictions.drop_duplicates("sample_id").merge(facts)
+
+
+def with_confidence(rows: pd.DataFrame, classes: list[str]) -> pd.DataFrame:
+    """With the called class as `output`, and its probability."""
     called = rows["predicted"].map(classes.index).to_numpy()
-    return rows.assign(
-        confidence=rows[[f"p_{name}" for name in classes]].to_numpy()[rows.index, called]
-    )
+    chances = rows[[f"p_{name}" for name in classes]].to_numpy()
+    return rows.assign(output=called, confidence=chances[np.arange(len(rows)), called])
 
 
 def pick_cases(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """From one true class: right calls of median confidence, any cases, the surest wrong calls."""
     correct = rows["predicted"] == rows["label"]
-    right = rows[correct].sort_values("confidence")
-    middle = max(0, (len(right) - _PER_KIND) // 2)
-    typical = right.iloc[middle : middle + _PER_KIND]
-    random = rows.sample(min(_PER_KIND, len(rows)), random_state=0)
+    typical = _middle(rows[correct].sort_values("confidence"))
     wrong = rows[~correct].nlargest(_PER_KIND, "confidence")
-    return dict(zip(_KINDS, (typical, random, wrong), strict=True))
+    return {"Typical": typical, "Random": _random(rows), "Confidently wrong": wrong}
 
 
-def gallery(
-    predictions: pd.DataFrame,
-    samples: pd.DataFrame,
-    classes: list[str],
-    maps: Maps,
-    pixels: PixelStore,
-) -> Figure:
-    rows = with_confidence(predictions, samples, classes)
-    columns = len(_KINDS) * _PER_KIND
-    figure, panels = canvas(9.2, 0.2 + 2 * len(classes), len(classes), columns)
+def by_error(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """From one group of cases: those of median `error`, any, and those with the largest."""
+    typical, worst = _middle(rows.sort_values("error")), rows.nlargest(_PER_KIND, "error")
+    return {"Typical": typical, "Random": _random(rows), "Furthest off": worst}
+
+
+def _middle(rows: pd.DataFrame) -> pd.DataFrame:
+    start = max(0, (len(rows) - _PER_KIND) // 2)
+    return rows.iloc[start : start + _PER_KIND]
+
+
+def _random(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.sample(min(_PER_KIND, len(rows)), random_state=0)
+
+
+def class_lines(rows: pd.DataFrame, classes: list[str]) -> Lines:
+    rows = with_confidence(rows, classes)
+    rows["caption"] = rows["predicted"] + rows["confidence"].map(" {:.0%}".format)
+    return {label: pick_cases(rows[rows["label"] == label]) for label in classes}
+
+
+def gallery(lines: Lines, maps: Maps, pixels: PixelStore) -> Figure:
+    columns = _KINDS * _PER_KIND
+    figure, panels = canvas(9.2, 0.2 + 2 * len(lines), len(lines), columns)
     for axes in panels:
         axes.set(xticks=[], yticks=[], frame_on=False)
-    for label, line in zip(classes, panels.reshape(-1, columns), strict=True):
-        line[0].set_ylabel(wrapped(label, 22), fontweight="bold")
-        picked = pick_cases(rows[rows["label"] == label])
-        for kind, places in zip(_KINDS, line.reshape(-1, _PER_KIND), strict=True):
-            for axes, case in zip(places, picked[kind].to_dict("records"), strict=False):
-                heat = maps[case["sample_id"]][classes.index(case["predicted"])]
-                image = pixels.read([case["key"]])[0]
+    for (title, picked), line in zip(lines.items(), panels.reshape(-1, columns), strict=True):
+        line[0].set_ylabel(wrapped(title, 22), fontweight="bold")
+        for (kind, cases), places in zip(picked.items(), line.reshape(-1, _PER_KIND), strict=True):
+            for axes, case in zip(places, cases.to_dict("records"), strict=False):
+                heat, image = maps[case["sample_id"]][case["output"]], pixels.read([case["key"]])[0]
                 axes.imshow(
                     overlay(image, heat, case["width"], case["height"]), interpolation="none"
                 )
                 axes.set_title(kind, fontsize=8)
-                call = wrapped(f"{case['predicted']} {case['confidence']:.0%}", 22)
-                axes.set_xlabel(f"{call}\ncase {case['case_number']}", fontsize=7)
+                caption = wrapped(case["caption"], 22)
+                axes.set_xlabel(f"{caption}\ncase {case['case_number']}", fontsize=7)
     return figure

@@ -7,11 +7,13 @@ import pandas as pd
 from dentflow.cohort.feature_columns import radiomic_columns
 from dentflow.common.layout import CROP_MARGIN
 from dentflow.common.results import stored_settings
-from dentflow.evaluation.metrics import METRIC_NAMES
+from dentflow.common.words import listed
+from dentflow.evaluation.metrics import spoken_name
+from dentflow.evaluation.scorer import most_inflation
 from dentflow.radiomics.recipe import Recipe
 from dentflow.report.page import Page
 from dentflow.report.results import StudyResults
-from dentflow.report.words import cases, listed
+from dentflow.report.words import cases
 
 Topics = dict[str, str]
 
@@ -31,7 +33,9 @@ def methods_section(page: Page, results: StudyResults, text: str) -> None:
 def design_topics(results: StudyResults) -> Topics:
     study, samples = results.study, results.samples
     folds = results.rows("splits", protocol="internal")["fold"].nunique()
-    how = "as listed in the manifest" if (samples["fold"] != "").any() else "stratified by class"
+    how = f"stratified by {results.target.stratified_by}"
+    if (samples["fold"] != "").any():
+        how = "as listed in the manifest"
     protocols = {
         "internal": f"{folds}-fold cross-validation, {how}",
         "cross_center": f"testing on each of {samples['center'].nunique()} centres after training "
@@ -45,8 +49,8 @@ def design_topics(results: StudyResults) -> Topics:
     )
     origin = " (synthetic phantoms)" if results.synthetic else ""
     topics = {
-        "data": f"We studied {cases(samples)}{origin}, in the "
-        f"classes {listed(results.target.classes)}.{_preparation(results)}",
+        "data": f"We studied {cases(samples)}{origin}, {results.target.in_words}."
+        f"{_preparation(results)}",
         "partitions": f"Models were evaluated by {listed(protocols[p] for p in study.protocols)}.",
         "disjoint": f"All splits were by patient, and patients whose data were {copies} counted as "
         f"one ({samples['group'].nunique()} independent groups). Whatever was fitted saw only its "
@@ -107,17 +111,17 @@ def grids_in_words(study: Any) -> str:
 
 
 def statistics_topics(results: StudyResults) -> Topics:
-    study = results.study
+    study, metric = results.study, spoken_name(results.target, results.target.primary_metric)
     topics = results.target.method_topics(study.target_sensitivity)
     packages = results.provenance["packages"]
     return topics | {
         "headline": f"The headline model was {results.name(results.lead)}. "
         + results.said("named_in_advance")[0],
-        "metrics": f"The primary metric was {METRIC_NAMES[results.target.primary_metric]}, pooled "
-        "over test folds.",
+        "metrics": f"The primary metric was {metric}, pooled over test folds.",
         "uncertainty": f"Intervals ({results.level}) were Wilson's, for the effective number of "
         f"patients that {study.bootstraps} patient bootstraps gave. In cross-validation the "
-        "variance was multiplied by up to 2, for the variation from training.",
+        f"variance was multiplied by up to {most_inflation(results.target):g}, for the variation "
+        "from training.",
         "comparison": "Chance was the score of shuffled predictions. Models were compared on the "
         "same patients by the same method, with Holm's correction within each family.",
         "software": "The software was "

@@ -1,11 +1,29 @@
 """How the networks were trained, for a methods section."""
 
+from typing import NamedTuple
+
 from dentflow.cnn.settings import Augmentation
+from dentflow.common.objectives import Objective
+from dentflow.common.words import listed
 from dentflow.config.networks import Model
 from dentflow.images.store import SCALING_RULE
 from dentflow.report.methods import Topics
 from dentflow.report.results import StudyResults
-from dentflow.report.words import listed
+
+
+class LossWords(NamedTuple):
+    name: str
+    regression: str  # that has this loss
+    score: str  # by which an epoch is chosen
+
+
+LOSS_WORDS: dict[Objective, LossWords] = {
+    "classes": LossWords("class-weighted cross-entropy", "logistic regression", "macro-F1"),
+    "numbers": LossWords("squared error on standardised labels", "ridge regression", "R²"),
+    "findings": LossWords(
+        "class-weighted binary cross-entropy for each finding", "logistic regression", "macro AUC"
+    ),
+}
 
 
 def _training(model: Model) -> str:
@@ -52,18 +70,19 @@ def _for_models(descriptions: dict[str, str]) -> str:
 def network_topics(results: StudyResults) -> Topics:
     models = results.study.models
     names = [m.name + (f" (weights from {m.weights.name})" if m.weights else "") for m in models]
+    loss = LOSS_WORDS[results.target.objective]
     seeds = sorted(set(results.predictions()["seed"]))
     return {
         "preprocessing": f"For the networks, {SCALING_RULE}.",
         "model": f"We used the pretrained {listed(names)}, with a new linear head.",
-        "initialisation": "The head started from a logistic regression on the frozen embeddings, "
+        "initialisation": f"The head started from a {loss.regression} on the frozen embeddings, "
         "and BatchNorm statistics stayed frozen.",
-        "training": "With class-weighted cross-entropy and "
-        f"{_for_models({m.title: _training(m) for m in models})}.",
+        "training": f"With {loss.name} and {_for_models({m.title: _training(m) for m in models})}.",
         "precision": precision_in_words(results),
         "augmentation": "Training drew on "
         f"{_for_models({m.title: _augmentation(m) for m in models})}.",
-        "choice": "Weights were averaged over recent epochs, and those with the best macro-F1 on "
+        "choice": "Weights were averaged over recent epochs, and those with the best "
+        f"{loss.score} on "
         f"a validation part ({results.study.validation_fraction:.0%} of training patients) were "
         f"kept (seed {listed(map(str, seeds))}).",
     }

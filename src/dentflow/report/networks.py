@@ -8,12 +8,13 @@ import pandas as pd
 from dentflow.common.paths import PIXELS_FOLDER
 from dentflow.images.store import PixelStore
 from dentflow.report.figures import learning_curves
-from dentflow.report.gallery import Maps, gallery, read_maps
+from dentflow.report.gallery import Maps, gallery, read_maps, with_image_facts
 from dentflow.report.methods import Topics
-from dentflow.report.network_methods import network_topics
+from dentflow.report.network_methods import LOSS_WORDS, network_topics
 from dentflow.report.page import Page
 from dentflow.report.results import StudyResults
 from dentflow.report.study import StudyReport
+from dentflow.report.views.kinds import view_of
 
 
 class NetworkReport(StudyReport):
@@ -41,13 +42,15 @@ def gradcam_section(page: Page, results: StudyResults, maps: Maps) -> None:
     title, _, variant = next(method for method in results.study.headlines if method[1] == "cnn")
     *_, height, width = next(iter(maps.values())).shape
     page.section("Where the network looked")
-    rows = results.predictions(arm="cnn", variant=variant)
+    rows = with_image_facts(results.predictions(arm="cnn", variant=variant), results.samples)
+    view = view_of(results)
+    in_rows, supported = view.gallery_words
     page.figure(
         "gradcam",
-        gallery(rows, results.samples, results.target.classes, maps, network_pixels(results)),
-        f"Grad-CAM of {title} on test cases, one row for each true class. Colour marks what "
-        f"supported the call named below the picture. The maps have only {height}×{width} cells: "
-        "they point to a region, and are no outline of a lesion.",
+        gallery(view.gallery_lines(rows), maps, network_pixels(results)),
+        f"Grad-CAM of {title} on test cases, {in_rows}. Colour marks what supported {supported}. "
+        f"The maps have only {height}×{width} cells: they point to a region, and are no outline of "
+        "a lesion.",
         photo=True,
     )
 
@@ -58,7 +61,9 @@ def training_section(page: Page, results: StudyResults) -> None:
     page.section("Training")
     page.figure(
         "training",
-        learning_curves(history[history["model"] == first]),
+        learning_curves(
+            history[history["model"] == first], LOSS_WORDS[results.target.objective].score
+        ),
         f"{first}, one line for each fold and seed. A dot marks the epoch that was kept. "
         "Validation patients are set aside within the training part; they are not test patients.",
     )

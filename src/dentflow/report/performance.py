@@ -6,17 +6,10 @@ import numpy as np
 import pandas as pd
 
 from dentflow.common.methods import PLAIN
-from dentflow.evaluation.decision import standardised_net_benefit
 from dentflow.evaluation.flat_folds import level_flat_folds
-from dentflow.evaluation.metrics import (
-    METRIC_NAMES,
-    OVERALL_METRICS,
-    REPORTED_BY_CLASS,
-    reported_metrics,
-)
+from dentflow.evaluation.metrics import direction, reported_metrics, spoken_name
 from dentflow.evaluation.predictions import METHOD
-from dentflow.report.canvas import GREY, canvas, wrapped
-from dentflow.report.figures import confusion_matrix, curves, forest
+from dentflow.report.figures import forest
 from dentflow.report.page import Page
 from dentflow.report.results import Results
 from dentflow.report.words import interval, number, p_value
@@ -34,20 +27,20 @@ def scored_methods(results: Results, protocol: str, **where: Any) -> list[dict[s
 
 
 def score_table(results: Results, protocol: str, **where: Any) -> pd.DataFrame:
-    metrics = {name: OVERALL_METRICS[name].title for name in reported_metrics(results.target)}
+    metrics = {name: results.title(name) for name in reported_metrics(results.target)}
     rows = [
         {"Model": results.name(method) + (" ★" if method == results.lead else "")}
         | {
-            title: interval(results.score(metric, protocol=protocol, **method))
+            title: results.cell(results.score(metric, protocol=protocol, **method), metric)
             for metric, title in metrics.items()
         }
         for method in scored_methods(results, protocol, **where)
     ]
-    chance = {
-        title: results.score(metric, protocol=protocol)["chance"]
-        for metric, title in metrics.items()
+    chance = {metric: results.score(metric, protocol=protocol)["chance"] for metric in metrics}
+    shuffled = {
+        metrics[metric]: "" if np.isnan(value) else number(value, results.decimals(metric))
+        for metric, value in chance.items()
     }
-    shuffled = {title: "" if np.isnan(value) else number(value) for title, value in chance.items()}
     return pd.DataFrame(
         [*rows, {"Model": "Chance: the headline's predictions, shuffled"} | shuffled]
     )
@@ -67,19 +60,25 @@ def scores_section(page: Page, results: Results, **where: Any) -> None:
         chance = results.score(metric)["chance"]
         page.figure(
             "scores",
-            forest([results.name(m) for m in methods], scores, METRIC_NAMES[metric], chance),
-            f"Scores with {results.level} intervals. The dashed line is chance.",
+            forest([results.name(m) for m in methods], scores, results.title(metric), chance),
+            f"Scores with {results.level} intervals. The dashed line is chance."
+            + (" Lower is better." if direction(results.target) < 0 else ""),
         )
     comparison_table(page, results, results.protocol)
     folds = results.predictions()["fold"].unique()
     if len(folds) == 1:
         return
     rows = [
-        {"Model": results.name(method), "Metric": METRIC_NAMES[metric]}
-        | {f"Fold {f}": number(results.score(metric, scope=f, **method)["estimate"]) for f in folds}
+        {"Model": results.name(method), "Metric": results.title(metric)}
         | {
-            f"Mean ({results.level} t-interval)": interval(
-                results.score(metric, scope="mean", **method)
+            f"Fold {f}": number(
+                results.score(metric, scope=f, **method)["estimate"], results.decimals(metric)
+            )
+            for f in folds
+        }
+        | {
+            f"Mean ({results.level} t-interval)": results.cell(
+                results.score(metric, scope="mean", **method), metric
             )
         }
         for method in methods
@@ -89,12 +88,12 @@ def scores_section(page: Page, results: Results, **where: Any) -> None:
 
 
 def comparison_table(page: Page, results: Results, protocol: str) -> None:
-    metric = METRIC_NAMES[results.target.primary_metric]
+    metric = results.target.primary_metric
     rows = [
         {
             "Model": results.name(row),
             "Against": results.name(row, "other_"),
-            f"Difference in {metric}": interval(row),
+            f"Difference in {spoken_name(results.target, metric)}": results.cell(row, metric),
             "p (Holm)": p_value(row["p"]),
             "Verdict": _ANSWERS[row["answer"]],
         }
@@ -113,69 +112,13 @@ def curve_rows(results: Results, **method: str) -> pd.DataFrame:
     return level_flat_folds(rows[rows["seed"] == rows["seed"].iloc[0]], results.target)
 
 
-def classes_section(page: Page, results: Results) -> None:
-    target, rows = results.target, results.predictions()
-    table = [
-        {"Class": label, "Cases": f"{results.score('support', label)['estimate']:.0f}"}
+def calibration_table(page: Page, results: Results, classes: list[str]) -> None:
+    rows = [
+        {results.target.group_noun[0].capitalize(): label}
         | {
-            METRIC_NAMES[metric]: interval(results.score(metric, label))
-            for metric in REPORTED_BY_CLASS
+            results.title(name, label): interval(results.score(name, label))
+            for name in CALIBRATION_METRICS
         }
-        for label in target.classes
+        for label in classes
     ]
-    page.section("Class by class")
-    page.table("per_class", pd.DataFrame(table), f"{results.name(results.lead)}, by class.")
-    page.figure(
-        "confusion",
-        confusion_matrix(rows, target),
-        "What each true class was called. Each row adds up to 100%; counts are in brackets.",
-    )
-    calibration = [
-        {"Class": label}
-        | {METRIC_NAMES[name]: interval(results.score(name, label)) for name in CALIBRATION_METRICS}
-        for label in target.drawn_classes
-    ]
-    page.table(
-        "calibration", pd.DataFrame(calibration), "How well the probabilities are calibrated."
-    )
-    rows = curve_rows(results)
-    drawn = target.drawn_classes
-    page.figure(
-        "curves",
-        curves({c: ((rows["label"] == c).to_numpy(), rows[f"p_{c}"].to_numpy()) for c in drawn}),
-        "Each class against the rest (first seed). On the right, points on the dashed line mean "
-        "that a stated probability can be taken at its word.",
-    )
-
-
-def decision_section(page: Page, results: Results, methods: list[dict[str, str]]) -> None:
-    if len(results.target.drawn_classes) > 1:
-        return
-    (positive,), thresholds = results.target.drawn_classes, np.linspace(0.01, 0.99, 99)
-    figure, (axes,) = canvas(7.5, 3.8)
-    for method in methods:
-        rows = curve_rows(results, **method)
-        truth = (rows["label"] == positive).to_numpy()
-        if not truth.any():
-            return
-        benefit = standardised_net_benefit(truth, rows[f"p_{positive}"].to_numpy(), thresholds)
-        axes.plot(thresholds, benefit, label=wrapped(results.name(method), 32))
-    rows = results.predictions()
-    truth = (rows["label"] == positive).to_numpy()
-    everyone = standardised_net_benefit(truth, np.ones(len(truth)), thresholds)
-    axes.plot(thresholds, everyone, color=GREY, linestyle="--", label="Treat all")
-    axes.axhline(0, color=GREY, linewidth=1, label="Treat none")
-    axes.set(
-        xlim=(0, 1),
-        ylim=(-0.1, 1.02),
-        xlabel="Risk at which one would act",
-        ylabel="Standardised net benefit",
-    )
-    figure.legend(loc="outside right upper", fontsize=8)
-    page.section("Decision curves")
-    page.figure(
-        "decision_curves",
-        figure,
-        "A model is of use at the risks where its line lies above both grey ones. "
-        "This holds for patients with the same share of the outcome as these.",
-    )
+    page.table("calibration", pd.DataFrame(rows), "How well the probabilities are calibrated.")

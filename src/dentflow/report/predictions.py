@@ -8,9 +8,10 @@ import pandas as pd
 from dentflow.cohort.preview import draw_cases
 from dentflow.common.paths import slug
 from dentflow.images.tiles import jpeg
-from dentflow.model.model import Applied, Model
+from dentflow.model.model import Applied, Model, has_prediction
 from dentflow.report.page import Case, Page, data_address
 from dentflow.report.waterfall import waterfall
+from dentflow.targets.target import Target
 
 _DRAWN_FOLDER, _RADIOGRAPHS_SHOWN = "radiographs", 20
 _FLAGS = {
@@ -23,13 +24,16 @@ def predictions_page(model: Model, applied: Applied) -> Page:
     table, saved = applied.predictions, model.saved
     page = Page("Predictions", f"{len(table):,} cases, by the {saved.kind} model", saved.synthetic)
     page.section("Overview")
-    calls = table["predicted"].replace("", "no call").value_counts()
-    calls = calls.rename_axis("Call").rename("Cases").reset_index()
-    page.table("calls", calls, "The model's calls. Every case is in predictions.csv.")
+    target, has_one = model.fit.target, has_prediction(table, model.fit.target)
+    calls = pd.Series({"no call": (~has_one).sum()})
+    if has_one.any():
+        calls = pd.concat([target.groups(table.loc[has_one, "predicted"]).sum(), calls])
+    calls = calls[calls > 0].rename_axis("Prediction").rename("Cases").reset_index()
+    page.table("calls", calls, "The model's predictions. Every case is in predictions.csv.")
     if flagged := int(table["unlike_training"].sum()):
         chance = " About 1% are by chance." if model.novelty else ""
         page.text(f"{flagged} of {len(table)} cases are unlike the training data.{chance}", "alarm")
-    page.text(model.fit.target.calls_in_words(model.fit.calibration))
+    page.text(target.calls_in_words(model.fit.calibration))
     page.bullets(applied.cases.notes)
     return page
 
@@ -37,7 +41,8 @@ def predictions_page(model: Model, applied: Applied) -> Page:
 def radiographs_section(page: Page, model: Model, applied: Applied, output: Path) -> None:
     """Each whole image with its calls, as a file in `output`. The page shows the first ones."""
     table, shown = applied.predictions, []
-    calls = table.assign(radiograph=table["image"])
+    in_words = table["predicted"].map(model.fit.target.call_in_words)
+    calls = table.assign(radiograph=table["image"], predicted=in_words)
     wholes = calls.groupby("radiograph", sort=False)
     (output / _DRAWN_FOLDER).mkdir()
     for number, (path, cases) in enumerate(wholes, start=1):
@@ -55,14 +60,14 @@ def radiographs_section(page: Page, model: Model, applied: Applied, output: Path
 
 def cases_section(page: Page, model: Model, applied: Applied) -> None:
     table, pictures = applied.predictions, applied.cases.pictures
-    called = pd.Index(table.loc[table["predicted"] != "", "sample_id"])
+    called = pd.Index(table.loc[has_prediction(table, model.fit.target), "sample_id"])
     shap = model.arm.explain(model.fit, applied.cases.features, called)
     waterfalls = {sample: waterfall(rows) for sample, rows in shap.groupby("sample_id")}
     page.section("Cases")
     page.cases(
         Case(
             row["sample_id"],
-            _in_words(row, model.classes),
+            _in_words(row, model.fit.target),
             [data_address(picture, "jpeg") for picture in pictures[number : number + 1]],
             waterfalls.get(row["sample_id"]),
             " ".join(
@@ -73,13 +78,12 @@ def cases_section(page: Page, model: Model, applied: Applied) -> None:
     )
 
 
-def _in_words(row: dict[str, Any], classes: list[str]) -> str:
-    if not row["predicted"]:
+def _in_words(row: dict[str, Any], target: Target) -> str:
+    if pd.isna(row[target.score_columns[0]]):
         return "No call: it has none of the values that the model uses."
-    chances = ", ".join(f"“{name}” {row[f'p_{name}']:.0%}" for name in classes)
-    text = f"Called “{row['predicted']}”. Probabilities: {chances}."
+    text = target.case_in_words(row)
     if "label" in row:
-        text += f" Its label is “{row['label']}”."
+        text += f" Its label is “{target.call_in_words(row['label'])}”."
     if row.get("mask", "ok") != "ok":
         text += f" Its Grad-CAM mask was unreliable ({row['mask']}), so it has no radiomics."
     return text

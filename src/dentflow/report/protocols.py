@@ -6,11 +6,12 @@ import pandas as pd
 
 from dentflow.evaluation.gaps import MEAN
 from dentflow.evaluation.intervals import t_interval
-from dentflow.evaluation.metrics import METRIC_NAMES, OVERALL
+from dentflow.evaluation.metrics import OVERALL, metric_of, spoken_name
 from dentflow.evaluation.predictions import METHOD
 from dentflow.report.page import Page
 from dentflow.report.performance import comparison_table, score_table
 from dentflow.report.results import StudyResults
+from dentflow.report.views.kinds import view_of
 from dentflow.report.words import cases, interval
 
 
@@ -29,8 +30,9 @@ def centers_section(page: Page, results: StudyResults) -> None:
     page.table(
         "center_gaps",
         pd.DataFrame([_center_gaps(results, row) for row in verdicts]),
-        f"The loss in {METRIC_NAMES[results.target.primary_metric]} at each centre. A gap to "
-        "cross-validation only describes, since that learned from more patients.",
+        f"How much worse the {spoken_name(results.target, results.target.primary_metric)} was at "
+        "each centre. A gap to cross-validation only describes, since that learned from more "
+        "patients.",
     )
 
 
@@ -38,25 +40,25 @@ def _center_scores(results: StudyResults, verdict: dict[str, Any]) -> dict[str, 
     metric, center = results.target.primary_metric, verdict["center"]
     where = {"protocol": "cross_center"} | {part: verdict[part] for part in METHOD}
     runs = results.rows("run_metrics", fold=center, metric=metric, **where, **{"class": OVERALL})
-    seeds = t_interval(runs["estimate"].to_numpy(), results.study.interval_level, (0, 1))
+    bounds = metric_of(results.target, metric).bounds(len(results.target.classes))
+    seeds = t_interval(runs["estimate"].to_numpy(), results.study.interval_level, bounds)
     row = {"Tested at": center, "Model": results.name(verdict)}
-    for name in (metric, "mcc"):
-        row[METRIC_NAMES[name]] = interval(results.score(name, scope=center, **where))
-    for label in results.target.classes:
-        row[f"Recall of {label}"] = interval(results.score("recall", label, scope=center, **where))
+    for title, (name, *label) in view_of(results).center_scores().items():
+        score = results.score(name, *label, scope=center, **where)
+        row[title] = interval(score) if label else results.cell(score, name)
     if len(runs) > 1:
-        row[f"{METRIC_NAMES[metric]} over seeds (t-interval)"] = interval(seeds)
+        row[f"{results.title(metric)} over seeds (t-interval)"] = results.cell(seeds, metric)
     return row
 
 
 def _center_gaps(results: StudyResults, verdict: dict[str, Any]) -> dict[str, str]:
-    center = verdict["center"]
+    metric, center = results.target.primary_metric, verdict["center"]
     row = {
         "Tested at": "Mean" if center == MEAN else center,
-        "Against the control": interval(verdict),
+        "Against the control": results.cell(verdict, metric),
     }
     for gap in results.rows("gaps", arm=results.lead["arm"], center=center).to_dict("records"):
-        row[f"Gap to cross-validation, {gap['patients']} patients"] = interval(gap)
+        row[f"Gap to cross-validation, {gap['patients']} patients"] = results.cell(gap, metric)
     return row
 
 

@@ -10,12 +10,13 @@ import pandas as pd
 
 from dentflow.common.files import read_json
 from dentflow.common.results import stored_settings
+from dentflow.common.words import decimals_for
 from dentflow.config.cohorts import Cohort
-from dentflow.evaluation.metrics import OVERALL
+from dentflow.evaluation.metrics import OVERALL, metric_of
 from dentflow.evaluation.names import Namer, namer_for
 from dentflow.evaluation.predictions import METHOD
 from dentflow.jobs.results import OnResults
-from dentflow.report.words import number
+from dentflow.report.words import interval, number
 from dentflow.targets.target import Target
 
 
@@ -71,6 +72,19 @@ class Results:
     def said(self, question: str, **where: Any) -> list[str]:
         """The sentences of the verdicts on a question."""
         return list(self.rows("verdicts", question=question, **where)["sentence"])
+
+    def title(self, metric: str, label: str = OVERALL) -> str:
+        return metric_of(self.target, metric, label).title
+
+    def cell(self, score: Any, metric: str) -> str:
+        """An overall metric's estimate and interval, for a table."""
+        return interval(score, self.decimals(metric))
+
+    def decimals(self, metric: str) -> int:
+        """Fewer for a metric in the label's unit, if errors are large; more if they are small."""
+        if not metric_of(self.target, metric).is_in_label_unit:
+            return 3
+        return decimals_for(self.estimate(self.target.primary_metric), 2)
 
     @property
     def level(self) -> str:

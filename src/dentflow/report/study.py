@@ -13,25 +13,27 @@ from dentflow.report.checks import probe_section, shortcuts_section, subgroups_s
 from dentflow.report.cohort import cohort_section, duplicates_section
 from dentflow.report.explanations import shap_section
 from dentflow.report.findings import against_plain, gain_answers, later_findings, plain_result
+from dentflow.report.glossary import glossary
 from dentflow.report.methods import Topics, design_topics, methods_section, statistics_topics
 from dentflow.report.page import Page
-from dentflow.report.performance import classes_section, decision_section, scores_section
+from dentflow.report.performance import scores_section
 from dentflow.report.protocols import centers_section, holdout_section
 from dentflow.report.results import StudyResults
 from dentflow.report.table_one import table_one_section
-from dentflow.report.words import GLOSSARY, cases
+from dentflow.report.views.kinds import view_of
+from dentflow.report.words import cases
 
 
 class StudyReport:
     leak: ClassVar[str] = "the cases were split with no regard to their patients"
     shows_only_headlines: ClassVar[bool] = False  # where there are dozens of variants
     advice_if_plain_leads: ClassVar[str] = (
-        "The plain baseline scored higher. If you want the best model rather than this protocol, "
+        "The plain baseline scored better. If you want the best model rather than this protocol, "
         "try `kind: auto`."
     )
 
     def __init__(self, results: StudyResults) -> None:
-        self.results = results
+        self.results, self.view = results, view_of(results)
         self.shown: dict[str, Any] = {"headline": True} if self.shows_only_headlines else {}
 
     def opening(self) -> str:
@@ -58,7 +60,7 @@ class StudyReport:
         """Those between the checks and the methods."""
 
     def model_topics(self) -> Topics:
-        return self.arms[0].describe()
+        return self.arms[0].describe(self.results.target)
 
     @cached_property
     def arms(self) -> list[Arm]:
@@ -73,7 +75,7 @@ class StudyReport:
 
     @cached_property
     def topics(self) -> Topics:
-        models = self.model_topics() | self.plain.describe()
+        models = self.model_topics() | self.plain.describe(self.results.target)
         return design_topics(self.results) | models | statistics_topics(self.results)
 
     @property
@@ -101,8 +103,8 @@ class StudyReport:
         cohort_section(page, results)
         table_one_section(page, results, self.selected_features())
         self.score_sections(page)
-        classes_section(page, results)
-        decision_section(page, results, self.drawn_methods())
+        self.view.sections(page)
+        self.view.decision_section(page, self.drawn_methods())
         centers_section(page, results)
         holdout_section(page, results, **self.shown)
         subgroups_section(page, results)
@@ -113,7 +115,7 @@ class StudyReport:
         self.closing_sections(page)
         methods_section(page, results, self.methods_text)
         page.section("Terms")
-        page.bullets(GLOSSARY)
+        page.bullets(glossary(self.view.terms))
         return page
 
     def summary(self) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from dentflow.report.results import StudyResults
 from dentflow.report.words import p_value
 
 _BY_PATIENT = "Each patient counts once, by the mean or the commonest value of their cases."
-_SEVERAL = " Those with cases of several classes are left out of the tests."
+_SEVERAL = " Those with cases of several {} are left out of the tests."
 _SELECTED = " The features were selected on these patients, so their p-values are too small."
 
 
@@ -36,13 +36,15 @@ def table_one_section(page: Page, results: StudyResults, selected: pd.DataFrame)
 def _add_table(
     page: Page, results: StudyResults, name: str, values: pd.DataFrame, who: str, remark: str
 ) -> None:
-    samples = results.samples.set_index("sample_id").loc[values.index]
-    parts = samples["label"], results.target.classes, samples["group"]
+    samples, nouns = results.samples.set_index("sample_id"), results.target.group_noun[1]
+    groups = results.target.group_names(samples["label"])
+    names = list(groups.cat.categories)
+    parts = groups.loc[values.index].astype(str), names, samples["group"]
     table, counts = table_one(values, *parts), patient_counts(*parts)
     table["p"] = table["p"].map(p_value)
     table.loc[table["variable"].duplicated(), ["variable", "test", "p"]] = ""
-    sides = [*results.target.classes, "Several classes"]
+    sides = [*names, f"Several {nouns}"]
     heads = [f"{side} (n = {count})" for side, count in zip(sides, counts, strict=False)]
     table.columns = ["Variable", "Shown as", *heads, "Missing", "Test", "p"]
-    several = _SEVERAL if len(counts) == len(sides) else ""
+    several = _SEVERAL.format(nouns) if len(counts) == len(sides) else ""
     page.table(name, table, f"{who}, with nothing filled in. {_BY_PATIENT}{several}{remark}")

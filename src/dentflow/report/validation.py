@@ -12,8 +12,9 @@ from dentflow.evaluation.summary import Evaluation
 from dentflow.report.checks import subgroups_section
 from dentflow.report.findings import plain_result
 from dentflow.report.page import Page
-from dentflow.report.performance import classes_section, scores_section
+from dentflow.report.performance import scores_section
 from dentflow.report.results import Results
+from dentflow.report.views.kinds import view_of
 from dentflow.targets.target import Target
 
 _PROTOCOL = "external"
@@ -25,8 +26,8 @@ def validate(
 ) -> None:
     patients = cases["patient_id"]
     same_picture = zip(patients, patients.groupby(cases["key"]).transform("first"), strict=True)
-    cases = cases.assign(group=join_patients(patients, same_picture))
-    rows = predictions[["sample_id", "predicted", *(f"p_{name}" for name in target.classes)]]
+    cases = target.labelled(cases).assign(group=join_patients(patients, same_picture))
+    rows = predictions[list(dict.fromkeys(["sample_id", "predicted", *target.score_columns]))]
     rows = join_labels(
         rows.assign(protocol=_PROTOCOL, **_METHOD, fold="0", seed=0, headline=True), cases
     )
@@ -51,5 +52,5 @@ def validate(
             "Each case counts as its own patient. If some share one, the intervals are too narrow."
         )
     scores_section(page, results)
-    classes_section(page, results)
+    view_of(results).sections(page)
     subgroups_section(page, results)

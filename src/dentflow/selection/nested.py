@@ -44,6 +44,12 @@ def select_in_fold(
     return _select_once(features, train, perturbed, settings, seed, threads) | {"inner": inner}
 
 
+def against_the_rest(labels: np.ndarray) -> dict[int, np.ndarray]:
+    """The binary outcomes to select for, by class. The signature is all that they choose."""
+    classes = np.unique(labels).tolist()
+    return {label: (labels == label).astype(int) for label in classes[len(classes) == 2 :]}
+
+
 def _select_once(
     features: pd.DataFrame,
     train: pd.DataFrame,
@@ -59,7 +65,8 @@ def _select_once(
     if perturbed is not None and len(names):
         table["icc"] = feature_iccs(values[names], perturbed)
         names = names[table["icc"] >= settings["min_icc"]]
-    if len(names):
+    outcomes = against_the_rest(train["label"].to_numpy()) if len(names) else {}
+    for label, outcome in outcomes.items():
         selector = BootstrapSelector(
             settings["bootstraps"],
             threads,
@@ -67,15 +74,20 @@ def _select_once(
             max_correlation=settings["max_correlation"],
             cv=settings["lasso_folds"],
             min_frequency=settings["min_frequency"],
-        ).fit(Preparation.fit(values[names])(values), train["label"], train["group"])
-        table.loc[names, "lasso_frequency"] = selector.lasso_frequency_
-        table.loc[names, "stepwise_frequency"] = selector.stepwise_frequency_
-        table.loc[names, "selected"] = selector.support_
-        sets = [
+        ).fit(Preparation.fit(values[names])(values), outcome, train["group"])
+        of_class = {
+            "lasso_frequency": selector.lasso_frequency_,
+            "stepwise_frequency": selector.stepwise_frequency_,
+            "selected": selector.support_,
+        }
+        for column, own in of_class.items():
+            table.loc[names, column] = np.maximum(table.loc[names, column], own)
+        sets += [
             {
                 "features": list(names[list(chosen)]),
                 "count": count,
                 "clear_lead": selector.clear_lead_ and not rank,
+                "class_index": label,
             }
             for rank, (chosen, count) in enumerate(selector.sets_[:_SETS_KEPT])
         ]

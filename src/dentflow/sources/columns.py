@@ -52,7 +52,7 @@ def new_cases(
     )
     rows.loc[blanks > used / 2, "warning"] = "Most of the values that the model uses are missing."
     if not used:
-        notes = [*notes, "This model's selection was empty, so all cases get the same probability."]
+        notes = [*notes, "This model's selection was empty, so all cases get the same prediction."]
     return NewCases(rows, Features(table), list(pictures), list(notes))
 
 

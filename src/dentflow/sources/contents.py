@@ -52,7 +52,7 @@ def _of_images(settings: str, stamp: str) -> Contents:
     cohort = Cohort.model_validate_json(settings)
     assert cohort.source
     try:
-        rows = list_cohort(cohort, cohort.source).rows
+        rows = list_cohort(cohort, cohort.source, cohort.layout).rows
     except InputError:  # reading the cohort will say so, together with all other problems
         return Contents(radiographs=True)
     if is_volume(Path(rows["image"].iloc[0])):

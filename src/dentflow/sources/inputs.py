@@ -32,9 +32,13 @@ def layout_for(
     saved: SavedModel, inputs: Sequence[Path], columns: Mapping[str, str], labels: bool
 ) -> Layout:
     """A table may have the columns that the model was trained with, or dentflow's own names."""
-    remembered = {}
-    if saved.columns and is_table(inputs[0]):
-        table, _ = read_user_table(inputs[0], [*saved.columns, *saved.columns.values()])
+    remembered, flags = {}, []
+    if (saved.columns or saved.label_columns) and is_table(inputs[0]):
+        expected = [*saved.columns, *saved.columns.values(), *saved.label_columns]
+        table, _ = read_user_table(inputs[0], expected)
+        present = filter(None, (find_column(table, name) for name in saved.label_columns))
+        if labels and "label" not in columns and any((table[c] != "").any() for c in present):
+            flags = saved.label_columns
         remembered = {
             role: name for role, name in saved.columns.items() if find_column(table, name)
         }
@@ -45,6 +49,7 @@ def layout_for(
         each_row_is_a_patient=True,
         labelled=False,
         skips_labels=not labels,
+        label_columns=flags,
         classes=labels_by_class(saved) if saved.merged_labels else {},
         cuts_boxes=saved.cuts_boxes,
         patient_pattern=saved.patient_pattern,
@@ -69,10 +74,10 @@ def list_cases(request: Request, layout: Layout, needed: str = "") -> Listing:
         from dentflow.cohort.crops import cut_out  # whole images need no TIFF library
 
         refuse(listing.path, listing.problems)
-        cut_out(listing, request.work, needs_masks, request.threads)
+        cut_out(listing, request.work, needs_masks, request.threads, layout.label_separator)
     if not needed:
         listing.add(check_unused(listing, Uses(whole_images_only=True)))
-    return with_model_labels(listing, saved.classes, saved.cohort_classes)
+    return with_model_labels(listing, request.fit.target, saved.cohort_classes)
 
 
 def _export_among(request: Request) -> Export | None:

@@ -45,7 +45,9 @@ def read_pooled(request: Request) -> NewCases:
         parts.append(vectors)
         if heads:
             logits = fit.logits(replace(cases.features, vectors=vectors), samples)
-            maps = heat_maps(evidence)[np.arange(len(some)), fit.target.explained(logits)]
+            maps = heat_maps(fit.target.support(evidence))[
+                np.arange(len(some)), fit.target.explained(logits)
+            ]
             shown = zip(at_size(images)(_PICTURE_SIDE), maps, images, strict=True)
             pictures += [jpeg(overlay(small, heat, *i.shape[::-1])) for small, heat, i in shown]
     rows = with_image_facts(rows, [opened], saved)

@@ -70,7 +70,7 @@ def read_radiographs(request: Request) -> NewCases:
 def _load_network(request: Request, title: str, device: torch.device) -> Network:
     path = request.folder / request.saved.networks[title]
     network = Network.trained(path, device)
-    if network.classes != request.saved.classes:
+    if network.classes != request.fit.target.outputs:
         raise InputError(f"{path} is another model's: it was trained on other classes")
     return network
 

@@ -38,7 +38,7 @@ class TableColumns(Source):
         if len(request.inputs) > 1 or not is_table(request.inputs[0]):
             raise InputError(f"this {saved.kind} model takes one input: a table of features")
         listing = read_listing(request.inputs[0], clinical_layout(request))
-        listing = with_model_labels(listing, saved.classes, saved.cohort_classes)
+        listing = with_model_labels(listing, request.fit.target, saved.cohort_classes)
         trained_with = saved.table_columns
         spelling = {column_key(name): name for name in trained_with}
         text = listing.others.loc[:, ~listing.others.columns.duplicated()]

@@ -59,5 +59,10 @@ def _lot(salt: str, group: str) -> float:
     return int.from_bytes(hashlib.sha256(f"{salt}/{group}".encode()).digest()) / 2**256
 
 
+def patients_in(groups: pd.DataFrame, patients: pd.Series) -> pd.Series:
+    """For each column that marks some cases, how many patients have such a case."""
+    return groups.groupby(patients.to_numpy()).any().sum()
+
+
 def class_counts(samples: pd.DataFrame) -> pd.DataFrame:
     return samples.groupby(["group", "label"]).size().unstack(fill_value=0)

@@ -1,6 +1,7 @@
 """What one fold's jobs may see."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,8 +31,17 @@ class Fold:
         return sorted({*self.train["key"], *self.validation["key"]})
 
     @property
-    def log_prevalence(self) -> np.ndarray:
-        return np.log(np.bincount(self.train["label"]) / len(self.train))
+    def prior_shift(self) -> np.ndarray:
+        """With classes, the log of each one's share in training."""
+        return self.target.prior_shift(labels_of(self.train))
+
+    def calibrate(
+        self, logits: np.ndarray, cases: pd.DataFrame, target_sensitivity: float | None
+    ) -> Any:
+        """For the logits of a class-weighted model, which was not fitted to these cases."""
+        return self.target.calibrate(
+            logits, labels_of(cases), self.prior_shift, target_sensitivity, cases["group"].nunique()
+        )
 
     def without_validation(self) -> "Fold":
         """For a model that judges itself by leaving training patients out in turn."""
@@ -40,4 +50,10 @@ class Fold:
 
     def inner_folds(self, seed: int) -> np.ndarray:
         """A number for each training case. A patient's cases share one."""
-        return stratified_folds(self.train, INNER_FOLDS, f"{seed}/inner").to_numpy(int)
+        strata = self.train.assign(label=self.target.strata(labels_of(self.train)))
+        return stratified_folds(strata, INNER_FOLDS, f"{seed}/inner").to_numpy(int)
+
+
+def labels_of(cases: pd.DataFrame) -> np.ndarray:
+    """As the target encodes them. A case with several findings has a row."""
+    return np.array(cases["label"].tolist())

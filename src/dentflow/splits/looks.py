@@ -37,12 +37,13 @@ def looks_of(
     study: str,
     design: Any,
     headline: Iterable[str],
+    classes: list[str],
     cohort: str,
     samples: pd.DataFrame,
     splits: pd.DataFrame,
 ) -> list[Look]:
     """`design` is all the settings that shape a score. `samples` has the study's labels."""
-    looks, classes = [], sorted(set(samples["label"]))
+    looks = []
     cases = splits.merge(samples[["sample_id", "patient_id", "key", "label"]])
     for protocol, rows in cases.groupby("protocol", sort=False):
         roles = sorted(rows[["fold", "role", "key", "label"]].to_numpy().tolist())

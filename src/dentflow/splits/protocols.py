@@ -7,7 +7,8 @@ import pandas as pd
 
 from dentflow.common.errors import InputError, quoted, refuse
 from dentflow.splits.assignments import Assignments
-from dentflow.splits.balance import draw_groups, stratified_folds
+from dentflow.splits.balance import draw_groups, patients_in, stratified_folds
+from dentflow.targets.target import Target
 
 HOLDOUT_FOLD = "0"
 FINAL, FINAL_FOLD = "final", "all"  # the fit on everyone outside the hold-out; it has no test
@@ -29,23 +30,31 @@ class SplitSettings:
 
 
 def make_splits(
-    samples: pd.DataFrame, settings: SplitSettings, assignments: Assignments
+    samples: pd.DataFrame,
+    settings: SplitSettings,
+    assignments: Assignments,
+    target: Target | None = None,
 ) -> tuple[pd.DataFrame, list[str]]:
-    """Return the splits and notes for the report. New placements are added to `assignments`."""
+    """Return the splits and notes for the report. New placements are added to `assignments`.
+
+    Without a target, the labels are classes.
+    """
     notes: list[str] = []
     tables, problems = [], []
-    classes = set(samples["label"])
-    for protocol, fold, rest, test in _outer_folds(samples, settings, assignments, notes):
+    labels = samples["label"]
+    required = target.required(labels) if target else pd.get_dummies(labels)
+    samples = samples.assign(label=target.named_strata(labels) if target else labels)
+    for protocol, fold, rest, test in _outer_folds(samples, required, settings, assignments, notes):
         where = f"{protocol} fold {fold!r}"
         if fold in _RESERVED_FOLDS or rest.empty or (test.empty and protocol != FINAL):
             reason = "a reserved name" if fold in _RESERVED_FOLDS else "one side without patients"
             problems.append(f"{where} has {reason}")
             continue
         roles = _training_roles(protocol, fold, rest, settings, assignments)
-        problems += [f"{where} has {lack}" for lack in _lacks(rest, roles, classes, settings)]
-        if protocol in settings.protocols and (absent := classes - set(test["label"])):
+        problems += [f"{where} has {lack}" for lack in _lacks(rest, roles, required, settings)]
+        if protocol in settings.protocols and (absent := _absent(required, test)):
             notes.append(
-                f"The test part of {where} has no image of class {quoted(sorted(absent))}, "
+                f"The test part of {where} has no image of class {quoted(absent)}, "
                 "so some of its metrics are undefined."
             )
         roles = pd.concat([roles, pd.Series("test", index=test.index, dtype=str)]).sort_index()
@@ -74,8 +83,12 @@ def _training_roles(
     )
 
 
+def _absent(required: pd.DataFrame, part: pd.DataFrame) -> list[str]:
+    return sorted(required.columns[~required.loc[part.index].any()])
+
+
 def _lacks(
-    rest: pd.DataFrame, roles: pd.Series, classes: set[str], settings: SplitSettings
+    rest: pd.DataFrame, roles: pd.Series, required: pd.DataFrame, settings: SplitSettings
 ) -> list[str]:
     """Why no model can be fitted to these patients."""
     lacks = []
@@ -84,13 +97,17 @@ def _lacks(
             "too few patients to validate on two classes; "
             "add patients or raise `validation_fraction`"
         )
-    if absent := classes - set(rest.loc[roles == "train", "label"]):
-        lacks.append(f"no training patient of class {quoted(sorted(absent))}")
+    if absent := _absent(required, rest[roles == "train"]):
+        lacks.append(f"no training patient of class {quoted(absent)}")
     return lacks
 
 
 def _outer_folds(
-    samples: pd.DataFrame, settings: SplitSettings, assignments: Assignments, notes: list[str]
+    samples: pd.DataFrame,
+    required: pd.DataFrame,
+    settings: SplitSettings,
+    assignments: Assignments,
+    notes: list[str],
 ) -> Iterator[OuterFold]:
     """Yield (protocol, fold, the patients to learn from, the patients to test on)."""
     held = pd.Series(False, index=samples.index)
@@ -98,14 +115,14 @@ def _outer_folds(
         held = _hold_out(samples, settings, assignments)
     development = samples[~held]
     if "internal" in settings.protocols:
-        folds = _internal_folds(development, settings, assignments)
+        folds = _internal_folds(development, required, settings, assignments)
         for fold in sorted(set(folds), key=lambda name: (len(name), name)):
             yield "internal", fold, development[folds != fold], development[folds == fold]
     if "cross_center" in settings.protocols:
         for fold in _center_folds(development, notes):
             yield fold
             if settings.center_control:
-                yield from _control_folds(fold, settings, assignments, notes)
+                yield from _control_folds(fold, required, settings, assignments, notes)
     if "holdout" in settings.protocols:
         yield "holdout", HOLDOUT_FOLD, development, samples[held]
     if settings.probe:
@@ -132,7 +149,7 @@ def _hold_out(
 
 
 def _internal_folds(
-    samples: pd.DataFrame, settings: SplitSettings, assignments: Assignments
+    samples: pd.DataFrame, required: pd.DataFrame, settings: SplitSettings, assignments: Assignments
 ) -> pd.Series:
     if (samples["fold"] != "").any():
         folds = samples.groupby("group")["fold"].unique()
@@ -146,7 +163,7 @@ def _internal_folds(
             ],
         )
         return samples["fold"]
-    patients = samples.groupby("label")["group"].nunique()
+    patients = patients_in(required.loc[samples.index], samples["group"]).sort_index()
     refuse(
         f"too few patients for {settings.folds} folds",
         [
@@ -178,7 +195,11 @@ def _center_folds(samples: pd.DataFrame, notes: list[str]) -> Iterator[OuterFold
 
 
 def _control_folds(
-    center_fold: OuterFold, settings: SplitSettings, assignments: Assignments, notes: list[str]
+    center_fold: OuterFold,
+    required: pd.DataFrame,
+    settings: SplitSettings,
+    assignments: Assignments,
+    notes: list[str],
 ) -> list[OuterFold]:
     """Two fits, each tested on half of the centre, and trained on as many patients as its own fit.
 
@@ -186,7 +207,7 @@ def _control_folds(
     the cohort. One fit could test only half of the centre, and more would test no one new.
     """
     _, center, elsewhere, inside = center_fold
-    size, classes = elsewhere["group"].nunique(), {*elsewhere["label"], *inside["label"]}
+    size = elsewhere["group"].nunique()
     share = inside["group"].nunique() / (inside["group"].nunique() + size)
     halves = assignments.assign(
         f"halves of centre {center}", inside, {"1": 0.5, "2": 0.5}, settings.salt
@@ -200,7 +221,7 @@ def _control_folds(
         if test.empty or local.empty:
             break
         roles = _training_roles(CENTER_CONTROL, fold, rest, settings, assignments)
-        if _lacks(rest, roles, classes, settings):
+        if _lacks(rest, roles, required, settings):
             break
         folds.append((CENTER_CONTROL, fold, rest, test))
     else:

@@ -19,6 +19,15 @@ class ClassifierStudy(Study):
     """The values to try for a classifier's settings, as in `{random_forest: {depth: [5, 10]}}`."""
 
     @model_validator(mode="after")
+    def _labels_are_classes(self) -> Self:
+        if self.target:
+            raise ValueError(
+                f"a {self.kind} study takes only classes; for the target {self.target.kind!r}, use "
+                "`kind: auto`"
+            )
+        return self
+
+    @model_validator(mode="after")
     def _classifiers_exist(self) -> Self:
         self.classifiers = list(dict.fromkeys(self.classifiers))
         for name in [*self.classifiers, *self.grids]:

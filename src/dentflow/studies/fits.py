@@ -102,13 +102,13 @@ class FitPlan:
         return self.cohort.plan.publish(Path(self.name), name, file)
 
     def saved(self, source: Source, **details: Any) -> SavedModel:
-        classes = sorted(set(self.cohort.samples["label"]))
         layout = self.cohort.settings.layout
         return SavedModel(
             self.settings.kind,
             source.kind,
-            cohort_classes=classes,
+            cohort_classes=self.target.cohort_classes(self.cohort.samples["label"]),
             columns=dict(layout.columns),
+            label_columns=list(layout.label_columns),
             merged_labels=self.cohort.settings.classes,
             patient_pattern=layout.patient_pattern,
             cuts_boxes=layout.cuts_boxes,
@@ -198,7 +198,7 @@ class FitPlan:
         samples = self.cohort.samples
         clinical = samples.filter(regex=f"^{CLINICAL_PREFIX}").to_dict("records")
         return samples[["sample_id", "key", "group"]].assign(
-            label=self.target.indices(self.target.labels(samples["label"])),
+            label=self.target.encoded(self.target.labels(samples["label"])).tolist(),
             features=samples.get("case", samples["key"]),
             clinical=list(map(digest, clinical)) or "",
         )

@@ -114,7 +114,8 @@ def _plan_training(fits: FitPlan, run: Run, model: Model, backbone: BackboneFile
         activations=backbone.activations,
         train=cases.train,
         validation=cases.validation,
-        classes=fits.target.classes,
+        classes=fits.target.outputs,
+        objective=fits.target.objective,
         training=model.training,
     )
     return fits.add_training(job, run).output(WEIGHTS_FILE)

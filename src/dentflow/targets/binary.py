@@ -15,15 +15,17 @@ from dentflow.targets.calibration import (
     choose_threshold,
     fit_calibration,
 )
-from dentflow.targets.target import Estimate, Target, classes_in
+from dentflow.targets.exclusive import Unordered, classes_in
+from dentflow.targets.target import Estimate
 
 
 @dataclass(frozen=True)
-class Binary(Target):
+class Binary(Unordered):
     """The positive class is the last of `classes`."""
 
     kind = "binary"
     primary_metric = "auc"
+    has_final_threshold = True
     unreported_metrics = (
         "macro_f1",
         "macro_pr_auc",
@@ -34,9 +36,9 @@ class Binary(Target):
     key_metrics = ("auc", "sensitivity", "specificity", "accuracy")
 
     @classmethod
-    def read(cls, labels: pd.Series, positive: str | None) -> Self:
+    def read(cls, labels: pd.Series, positive: str) -> Self:
         classes = classes_in(labels)
-        chosen = next((name for name in classes if plain(name) == plain(positive or "")), None)
+        chosen = next((name for name in classes if plain(name) == plain(positive)), None)
         if chosen is None:
             raise InputError(f"positive: {positive!r} is none of the classes {quoted(classes)}")
         classes.remove(chosen)
@@ -55,6 +57,7 @@ class Binary(Target):
         labels: np.ndarray,
         prior_shift: np.ndarray,
         target_sensitivity: float | None = None,
+        patients: int | None = None,
     ) -> Calibration:
         calibration = fit_calibration(logits, labels, prior_shift)
         scores = calibration.probabilities(logits)[:, POSITIVE]

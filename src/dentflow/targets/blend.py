@@ -42,6 +42,21 @@ def fit_weights(
     return minimize(loss_and_gradient, start, jac=True, bounds=bounds).x[:models]
 
 
+def fit_linear_weights(estimates: np.ndarray, values: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """Likewise for estimates (models, cases) of numbers, all taken from the numbers' mean."""
+    from scipy.optimize import nnls
+
+    def weights_for(noise: float) -> np.ndarray:
+        pull = noise / _PRIOR_SPREAD * np.eye(len(prior))
+        return nnls(np.vstack([estimates.T, pull]), np.r_[values, pull @ prior])[0]
+
+    # How much the cases say against the prior depends on the error that the best blend leaves.
+    weights = prior
+    for _ in range(2):
+        weights = weights_for(np.sqrt(np.mean((values - weights @ estimates) ** 2)))
+    return weights
+
+
 def blend(logits: Sequence[np.ndarray], weights: np.ndarray) -> np.ndarray:
     """Logits, which `Target.calibrate` then treats as it does any one model's."""
     return np.tensordot(weights, np.stack(logits), 1)

@@ -26,6 +26,11 @@ class Calibration:
         return is_called.astype(np.int64)
 
 
+def against_zero(margin: np.ndarray) -> np.ndarray:
+    """A binary model's one margin, as the second of two columns."""
+    return np.stack([np.zeros_like(margin), margin], axis=-1)
+
+
 def fit_calibration(
     logits: np.ndarray, labels: np.ndarray, prior_shift: np.ndarray, spread: float = 1
 ) -> Calibration:

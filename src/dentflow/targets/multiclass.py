@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from dentflow.targets.calibration import CALIBRATION_METRICS, Calibration, fit_calibration
-from dentflow.targets.target import Estimate, Target, classes_in
+from dentflow.targets.exclusive import Unordered, classes_in
+from dentflow.targets.target import Estimate
 
 
 @dataclass(frozen=True)
-class Multiclass(Target):
+class Multiclass(Unordered):
     kind = "multiclass"
     primary_metric = "macro_f1"
     undefined_metrics = ("sensitivity", "specificity", "precision", "f1", *CALIBRATION_METRICS)
@@ -19,11 +20,8 @@ class Multiclass(Target):
     key_metrics = ("macro_f1", "auc", "accuracy")
 
     @classmethod
-    def read(cls, labels: pd.Series, positive: str | None) -> Self:
+    def read(cls, labels: pd.Series) -> Self:
         return cls(classes_in(labels))
-
-    def labels(self, cohort_labels: pd.Series) -> pd.Series:
-        return cohort_labels
 
     def calibrate(
         self,
@@ -31,11 +29,9 @@ class Multiclass(Target):
         labels: np.ndarray,
         prior_shift: np.ndarray,
         target_sensitivity: float | None = None,
+        patients: int | None = None,
     ) -> Calibration:
         return fit_calibration(logits, labels, prior_shift)
-
-    def explained(self, logits: np.ndarray) -> np.ndarray:
-        return logits.argmax(axis=1)
 
     @property
     def explained_in_words(self) -> str:

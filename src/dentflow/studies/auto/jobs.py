@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from dentflow.arms.arm import Arm
-from dentflow.arms.parts import RADIOMICS
+from dentflow.arms.learning import learning_of
+from dentflow.arms.parts import JOINT, RADIOMICS
 from dentflow.arms.plain import PlainArm
 from dentflow.arms.saved import WEIGHTS_FILE, weights_files
 from dentflow.cnn.settings import FineTuning
@@ -44,6 +45,8 @@ def plan_on_radiographs(
     frozen, vectors = replace(source, regions=has_masks).plan(cohort)
     fits.weights |= {f"{NETWORKS}/{slug(n)}/pretrained.safetensors": f for n, f in frozen.items()}
     parts = [FROZEN, NETWORK, *([REGION, RADIOMICS] if has_masks else []), *clinical]
+    if clinical and learning_of(fits.target).joins_image_and_columns:
+        parts.append(JOINT)
     columns, content = None, []
     if has_masks:
         columns, content = MaskRadiomics().plan(cohort), ["features"]
@@ -104,6 +107,7 @@ def _plan_fine_tuning(fits: FitPlan, run: Run, pretrained: File) -> Step:
         last_layer=NETWORK_END,
         pixels=fits.cohort.caches / PIXELS_FOLDER,
         train=fits.cases(run.protocol, run.fold).train,
+        objective=fits.target.objective,
         settings=FineTuning(),
     )
     return fits.add_training(job, run)

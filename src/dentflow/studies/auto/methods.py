@@ -1,21 +1,23 @@
 """What an `auto` study did with each source, for a methods section."""
 
-from dentflow.arms.parts import CLINICAL, RADIOMICS
+from dentflow.arms.learning import learning_of
+from dentflow.arms.parts import CLINICAL, JOINT, RADIOMICS
 from dentflow.classifiers.ridge import MOST_CASES
 from dentflow.cnn.settings import FineTuning
 from dentflow.cnn.vectors import REGION
+from dentflow.common.words import listed
 from dentflow.images.regions import MARGIN
 from dentflow.images.store import SCALING_RULE
 from dentflow.report.methods import Topics, feature_topics
-from dentflow.report.network_methods import changes_in_words, precision_in_words
+from dentflow.report.network_methods import LOSS_WORDS, changes_in_words, precision_in_words
 from dentflow.report.results import StudyResults
-from dentflow.report.words import listed
 from dentflow.sources.pooled import BACKBONES
 from dentflow.studies.auto.jobs import NETWORK_BACKBONE, NETWORK_END
 
 
 def image_topics(results: StudyResults, parts: list[str]) -> Topics:
     local, settings = results.study.weights, FineTuning()
+    words, loss = learning_of(results.target).words, LOSS_WORDS[results.target.objective]
     backbones = [
         f"{name} ({taps.pretrained.image_size} px"
         + (f", weights from {local[name].name})" if name in local else ")")
@@ -26,8 +28,8 @@ def image_topics(results: StudyResults, parts: list[str]) -> Topics:
     topics = {
         "preprocessing": f"For the networks, {SCALING_RULE}.",
         "model": f"The frozen, pretrained {listed(backbones)} gave feature maps at three depths "
-        "each. These were pooled by their maximum and by their mean in three horizontal bands. A "
-        f"class-weighted ridge regression was fitted to them{drawn}, with its penalty chosen by "
+        "each. These were pooled by their maximum and by their mean in three horizontal bands. "
+        f"{words.ridge} was fitted to them{drawn}, with its penalty chosen by "
         "leaving out one patient at a time.",
     }
     if REGION in parts:
@@ -35,10 +37,16 @@ def image_topics(results: StudyResults, parts: list[str]) -> Topics:
             "A second such model saw each image cropped to its drawn mask, with a margin of "
             f"{MARGIN:.0%} on each side."
         )
+    if JOINT in parts:
+        topics["joint"] = (
+            "A joint ridge regression took the frozen features and the clinical columns together. "
+            "Where that lowered its error on patients left out in turn, the features were "
+            "multiplied by a linear function of the columns."
+        )
     return topics | {
         "training": f"A network, {NETWORK_BACKBONE.name} cut after {NETWORK_END}, was fine-tuned "
         f"under a new linear head for {' or '.join(map(str, sorted(set(epochs))))} epochs, with "
-        f"class-weighted cross-entropy and AdamW (one cycle up to {settings.rate:g}, and "
+        f"{loss.name} and AdamW (one cycle up to {settings.rate:g}, and "
         f"{settings.head_rate:g} for the head; weight decay {settings.weight_decay:g}, batch "
         f"{settings.batch_size}, dropout {settings.dropout:g}). "
         "Its stem, first stage and depthwise filters stayed fixed.",
@@ -53,11 +61,12 @@ def column_topics(results: StudyResults, parts: list[str]) -> Topics:
     topics = feature_topics(results) if RADIOMICS in parts else {}
     if CLINICAL in parts:
         topics["clinical"] = f"The clinical columns were {listed(results.cohort.clinical_columns)}."
+    words = learning_of(results.target).words
     each = "Each kind of column got" if {RADIOMICS, CLINICAL} <= {*parts} else "The columns got"
     return topics | {
         "missing": "Blanks took the training median, or the commonest category.",
-        "scaling": "Numbers were replaced by the Gaussian scores of their ranks in training.",
-        "classifiers": f"{each} the mean of a ridge regression, a LASSO and extra trees, with "
-        "penalties chosen by patient-grouped cross-validation.",
-        "imbalance": "All three were class-weighted.",
+        "scaling": words.scaling,
+        "classifiers": f"{each} {words.committee}, with penalties chosen by "
+        "patient-grouped cross-validation.",
+        "imbalance": words.imbalance,
     }

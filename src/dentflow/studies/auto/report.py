@@ -10,14 +10,12 @@ from dentflow.arms.plain import PlainArm
 from dentflow.cnn.vectors import NETWORK
 from dentflow.common.methods import Run
 from dentflow.common.paths import PIXELS_FOLDER
-from dentflow.evaluation.metrics import METRIC_NAMES
 from dentflow.evaluation.names import PART_NAMES
 from dentflow.images.store import PixelStore
-from dentflow.report.gallery import gallery, read_maps
+from dentflow.report.gallery import gallery, read_maps, with_image_facts
 from dentflow.report.methods import Topics
 from dentflow.report.page import Page
 from dentflow.report.study import StudyReport
-from dentflow.report.words import interval
 from dentflow.sources.pooled import DENSENET, DINO
 from dentflow.studies.auto.jobs import MAPS_PER_FOLD
 from dentflow.studies.auto.methods import column_topics, image_topics
@@ -63,14 +61,21 @@ class AutoReport(StudyReport):
         if {RADIOMICS, CLINICAL} & {*self.parts}:
             topics |= column_topics(self.results, self.parts)
             explained.append("SHAP values explained the share of each column.")
-        return topics | self.arms[0].describe() | {"explanation": " ".join(explained)}
+        return (
+            topics
+            | self.arms[0].describe(self.results.target)
+            | {"explanation": " ".join(explained)}
+        )
 
     def _parts_section(self, page: Page) -> None:
         results, metric = self.results, self.results.target.primary_metric
-        metrics = list(dict.fromkeys([metric, "auc"]))
+        metrics = list(dict.fromkeys([metric, results.target.ranking_metric]))
         rows = [
             {"Part": PART_NAMES[part].capitalize()}
-            | {f"{METRIC_NAMES[m]} alone": interval(results.score(m, arm=part)) for m in metrics}
+            | {
+                f"{results.title(m)} alone": results.cell(results.score(m, arm=part), m)
+                for m in metrics
+            }
             | {"Weight": f"{weights.mean():.0%}\n({weights.min():.0%} to {weights.max():.0%})"}
             for part, weights in self.weights.groupby("part", sort=False)["weight"]
         ]
@@ -90,18 +95,16 @@ class AutoReport(StudyReport):
         among = ""
         if len(maps) < len(rows):
             among = f" They are picked from up to {MAPS_PER_FOLD} cases of each fold."
+        shown = with_image_facts(rows[rows["sample_id"].isin(maps)], results.samples)
+        in_rows, supported = self.view.gallery_words
+        if not (lines := self.view.gallery_lines(shown)):
+            return
         page.section("Where the model looked")
         page.figure(
             "evidence",
-            gallery(
-                rows[rows["sample_id"].isin(maps)],
-                results.samples,
-                results.target.classes,
-                maps,
-                pixels,
-            ),
-            f"Test cases, one row for each true class.{among} Colour marks where the frozen "
-            "features and the network found most support for the call named below the picture. "
-            "It points to a region, and is no outline of a lesion.",
+            gallery(lines, maps, pixels),
+            f"Test cases, {in_rows}.{among} Colour marks where the frozen features and the network "
+            f"found most support for {supported}. It points to a region, and is no outline of a "
+            "lesion.",
             photo=True,
         )

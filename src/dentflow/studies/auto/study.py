@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import field_validator
 
 from dentflow.arms.arm import Arm
-from dentflow.arms.parts import CLINICAL, RADIOMICS
+from dentflow.arms.parts import CLINICAL, JOINT, RADIOMICS
 from dentflow.arms.stack import Stack
 from dentflow.cnn.vectors import FROZEN, NETWORK, REGION
 from dentflow.common.errors import quoted
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 AUTO, IMAGE, WITHOUT_RADIOMICS = "auto", "image", "without_radiomics"
 VALIDATION_FRACTION = 0.15
-PARTS = (FROZEN, NETWORK, REGION, RADIOMICS, CLINICAL)
+PARTS = (FROZEN, NETWORK, REGION, RADIOMICS, CLINICAL, JOINT)
 
 
 @register

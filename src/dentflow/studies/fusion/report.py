@@ -1,6 +1,7 @@
 """The `fusion` study's report."""
 
 from dentflow.common.results import stored_settings
+from dentflow.common.words import listed
 from dentflow.radiomics.recipe import Recipe
 from dentflow.report.explanations import shap_section
 from dentflow.report.findings import gain_answers, plain_result
@@ -8,7 +9,6 @@ from dentflow.report.methods import Topics, extraction_in_words, grids_in_words
 from dentflow.report.network_methods import network_topics
 from dentflow.report.networks import NetworkReport
 from dentflow.report.page import Page
-from dentflow.report.words import listed
 from dentflow.studies.fusion.sections import (
     arms_section,
     cases_section,
@@ -62,8 +62,8 @@ class FusionReport(NetworkReport):
             f"{extraction_in_words(recipe)}, and joined to the network's pooled embedding.",
             "reduction": f"We tried {listed(reductions[how] for how in study.reductions)}.",
             "classifiers": f"The classifiers were {grids_in_words(study)}.",
-            **self.arms[0].describe(),
-            **self.arms[-1].describe(),
+            **self.arms[0].describe(results.target),
+            **self.arms[-1].describe(results.target),
             "explanation": "Grad-CAM and SHAP values explained the predictions.",
         }
         if drawn_methods(results):

@@ -5,12 +5,20 @@ import pandas as pd
 from dentflow.arms.features import DRAWN
 from dentflow.arms.permutation import OBSERVED, permutation_p
 from dentflow.common.paths import slug
-from dentflow.evaluation.metrics import METRIC_NAMES
 from dentflow.evaluation.names import ARM_NAMES
 from dentflow.images.tiles import overlay
 from dentflow.report.canvas import COLOURS, GREY, canvas
 from dentflow.report.figures import confusion_matrix
-from dentflow.report.gallery import Maps, gallery, mean_maps, pick_cases, read_maps, with_confidence
+from dentflow.report.gallery import (
+    Maps,
+    class_lines,
+    gallery,
+    mean_maps,
+    pick_cases,
+    read_maps,
+    with_confidence,
+    with_image_facts,
+)
 from dentflow.report.networks import network_pixels
 from dentflow.report.page import Case, Page, picture_address
 from dentflow.report.results import StudyResults
@@ -21,6 +29,7 @@ from dentflow.report.words import (
     number,
     p_value,
 )
+from dentflow.targets.exclusive import Unordered
 
 _OUTCOMES = {
     "ok": "Usable",
@@ -51,11 +60,11 @@ def arms_section(page: Page, results: StudyResults) -> None:
         row = by_model.setdefault(name, {"Model": name})
         row[ARM_NAMES.get(method["arm"], method["arm"])] = interval(results.score(metric, **method))
     page.section("Backbones and variants")
-    caption = f"{METRIC_NAMES[metric]} of each arm, in its headline variant."
+    caption = f"{results.title(metric)} of each arm, in its headline variant."
     page.table("arms", pd.DataFrame(by_model.values()).fillna(""), caption)
     everything = [
         {key.capitalize(): value for key, value in method.items()}
-        | {METRIC_NAMES[m]: interval(results.score(m, **method)) for m in (metric, "accuracy")}
+        | {results.title(m): interval(results.score(m, **method)) for m in (metric, "accuracy")}
         for method in methods
     ]
     page.text("The best of many variants is partly luck.")
@@ -119,7 +128,11 @@ def ensembles_section(page: Page, results: StudyResults) -> None:
         )
         page.figure(
             f"gradcam_{name}",
-            gallery(rows, results.samples, target.classes, maps, network_pixels(results)),
+            gallery(
+                class_lines(with_image_facts(rows, results.samples), target.classes),
+                maps,
+                network_pixels(results),
+            ),
             f"The calls of {title} on test cases, over the mean of its networks' Grad-CAM maps for "
             "the class that was called. The maps are the networks', not the classifier's.",
             photo=True,
@@ -127,12 +140,14 @@ def ensembles_section(page: Page, results: StudyResults) -> None:
 
 
 def cases_section(page: Page, results: StudyResults, maps: Maps) -> None:
-    pixels, classes = network_pixels(results), results.target.classes
-    rows, shown = with_confidence(results.predictions(), results.samples, classes), []
+    target, pixels, classes = results.target, network_pixels(results), results.target.classes
+    assert isinstance(target, Unordered)
+    rows = with_confidence(with_image_facts(results.predictions(), results.samples), classes)
+    shown = []
     for label, of_class in rows.groupby("label"):
         for kind, picked in pick_cases(of_class).items():
             for case in picked.head(0 if kind == "Random" else 1).to_dict("records"):
-                about = results.target.explained_class(case["predicted"])
+                about = target.explained_class(case["predicted"])
                 heat = maps[case["sample_id"]][classes.index(about)]
                 tile = overlay(pixels.read([case["key"]])[0], heat, case["width"], case["height"])
                 text = f"{kind}. Truly “{label}”, called “{case['predicted']}”. "

@@ -3,12 +3,13 @@
 import pandas as pd
 
 from dentflow.cohort.feature_columns import radiomic_columns
+from dentflow.common.words import listed
 from dentflow.report.methods import Topics, feature_topics, grids_in_words
 from dentflow.report.page import Page
 from dentflow.report.study import StudyReport
-from dentflow.report.words import listed
 from dentflow.studies.signature.sections import (
     classifiers_section,
+    is_by_class,
     overlays_section,
     selection_section,
 )
@@ -60,6 +61,9 @@ class SignatureReport(StudyReport):
                 f"Features with an ICC(2,1) under {selection.min_icc:g}, over masks grown, shrunk "
                 "and shifted by a voxel, were dropped."
             )
+        by_class = ""
+        if is_by_class(results):
+            by_class = " This ran for each class against the rest, and the sets were joined."
         return topics | {
             "reduction": f"In each of {selection.bootstraps} patient bootstraps, features with a "
             f"Spearman correlation over {selection.max_correlation:g} with a stronger one were "
@@ -67,8 +71,8 @@ class SignatureReport(StudyReport):
             f"deviance. Features chosen in over {selection.min_frequency:.0%} entered "
             f"{selection.bootstraps} bootstraps of stepwise regression by AIC. Its commonest set "
             "was taken if it clearly led (sign test), and otherwise the features chosen in over "
-            "half.",
+            f"half.{by_class}",
             "classifiers": f"The classifiers were {grids_in_words(results.study)}, with up to "
             f"{selection.inner_folds} inner folds.",
-            **self.arms[0].describe(),
+            **self.arms[0].describe(results.target),
         }

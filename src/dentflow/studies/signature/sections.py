@@ -7,17 +7,19 @@ from dentflow.report.figures import curves
 from dentflow.report.page import Case, Page, data_address
 from dentflow.report.performance import curve_rows
 from dentflow.report.results import StudyResults
+from dentflow.report.views.classes import ClassesView
 from dentflow.report.words import number
 from dentflow.selection.stability import nogueira_index
 
-_ROWS_SHOWN = 15
+_ROWS_SHOWN, _SETS_SHOWN, _SETS_OF_A_CLASS = 15, 10, 3
 _OVERLAYS_SHOWN = 3
 
 
 def classifiers_section(page: Page, results: StudyResults) -> None:
-    if len(results.study.classifiers) < 2:
+    classes = ClassesView(results).drawn
+    if len(results.study.classifiers) < 2 or len(classes) > 1:
         return
-    (positive,), drawn = results.target.drawn_classes, {}
+    (positive,), drawn = classes, {}
     for name in results.study.classifiers:
         rows = curve_rows(results, model=name)
         drawn[name] = (rows["label"] == positive).to_numpy(), rows[f"p_{positive}"].to_numpy()
@@ -65,20 +67,36 @@ def selection_section(page: Page, results: StudyResults) -> None:
     page.table(
         "feature_frequencies",
         pd.DataFrame(frequencies),
-        "How often the bootstraps chose the leading features.",
+        "How often the bootstraps chose the leading features"
+        + (", for the class that chose each most often." if is_by_class(results) else "."),
     )
     sets = results.table("selection_sets")
     if len(sets) and len(sets := sets[sets["protocol"] == "final"]):
-        rule = "The first clearly leads, and is the signature."
-        if not sets["clear_lead"].any():
-            rule = "None clearly leads, so the features chosen in over half of stage 2 are."
-        table = {
+        _sets_table(page, results, sets)
+
+
+def is_by_class(results: StudyResults) -> bool:
+    return len(results.target.classes) > 2
+
+
+def _sets_table(page: Page, results: StudyResults, sets: pd.DataFrame) -> None:
+    table = pd.DataFrame(
+        {
             "Bootstraps": sets["count"],
             "Features": [", ".join(names) or "none" for names in sets["features"]],
         }
-        page.table(
-            "set_frequencies", pd.DataFrame(table).head(10), f"Stage 2's commonest sets. {rule}"
-        )
+    )
+    rule = "The first clearly leads, and is the signature."
+    if not sets["clear_lead"].any():
+        rule = "None clearly leads, so the features chosen in over half of stage 2 are."
+    if is_by_class(results):
+        table.insert(0, "Class", [results.target.classes[index] for index in sets["class_index"]])
+        table["Clearly leads"] = sets["clear_lead"].map({True: "yes", False: ""})
+        table = table.groupby("Class").head(_SETS_OF_A_CLASS)
+        rule = "Each class adds a set that clearly leads, or else the features chosen in over half."
+    else:
+        table = table.head(_SETS_SHOWN)
+    page.table("set_frequencies", table, f"Stage 2's commonest sets. {rule}")
 
 
 def overlays_section(page: Page, results: StudyResults) -> None:

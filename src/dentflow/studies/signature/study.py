@@ -7,6 +7,7 @@ from pydantic import Field
 from dentflow.arms.arm import Arm
 from dentflow.arms.plain import PlainArm
 from dentflow.arms.selected import SelectedClassifier
+from dentflow.classifiers.learners import LEARNERS
 from dentflow.common.methods import Comparison, Method, Run
 from dentflow.config.base import Section
 from dentflow.config.cohorts import Cohort
@@ -47,10 +48,8 @@ class Signature(ClassifierStudy):
     title = "A radiomics signature"
 
     kind: Literal["signature"]
-    positive: str
-    """The outcome to predict, against the rest."""
     classifiers: list[str] = Field(["random_forest", "logistic_regression", "svm"], min_length=1)
-    """The first is the headline. `xgboost` is also known."""
+    """The first is the headline. `xgboost` is also known. Without `positive` there is no `svm`."""
     selection: Selection = Selection()
     smote: bool = True
     headline_arm: Literal["radiomics", "clinical", "fusion"] = "radiomics"
@@ -59,6 +58,12 @@ class Signature(ClassifierStudy):
     defaults: ClassVar[dict[str, Any]] = {
         "grids": {"random_forest": {"trees": [500], "depth": [None]}}
     }
+
+    @classmethod
+    def completed(cls, raw: dict[str, Any]) -> dict[str, Any]:
+        usual = cls.model_fields["classifiers"].default
+        for_classes = {"classifiers": [name for name in usual if not LEARNERS[name].binary_only]}
+        return super().completed(for_classes | raw if raw.get("positive") is None else raw)
 
     def _method(self, classifier: str, arm: str) -> Method:
         return classifier, arm, self._arm(classifier, arm).variant

@@ -1,0 +1,1 @@
+"""What a report shows of each way of scoring. Each is one module, registered in `kinds.py`."""
