@@ -4,7 +4,7 @@ from harness import arguments, show
 
 import dentflow
 
-NETWORK = {"models": ["resnet18.tv_in1k"], "image_size": 128}
+NETWORK = {"models": ["densenet121.tv_in1k"], "image_size": 128}
 SHOWN = ["mae", "coverage", "interval_width", "weighted_kappa", "within_one", "auc"]
 
 
