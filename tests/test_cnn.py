@@ -198,7 +198,7 @@ def test_training_follows_its_seed(tiny_pretrained, images):
 @pytest.mark.parametrize("unfreeze", ["last_block", "all"])
 def test_only_unfrozen_weights_learn(tiny_pretrained, images, unfreeze, monkeypatch):
     rising = iter(range(99))  # so that the last epoch is kept
-    monkeypatch.setattr("dentflow.cnn.train.macro_f1", lambda _: next(rising))
+    monkeypatch.setattr("dentflow.cnn.losses.macro_f1", lambda _: next(rising))
     source = open_source(tiny_pretrained, images, unfreeze=unfreeze)
     fit(source, images[1])
     before, after = load_weights(tiny_pretrained)[1], source.network.model.state_dict()
