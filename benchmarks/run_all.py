@@ -1,4 +1,4 @@
-"""Run every benchmark. On two cores that takes most of a day, mostly for the peers."""
+"""Run every benchmark but the GPU's. On two cores that takes most of a day, mostly for the peers."""
 
 import subprocess
 import sys
@@ -11,7 +11,7 @@ if __name__ == "__main__":
         "radiomics_speed": ["--pictologics", options.pictologics],
         "selection_speed": ["--rscript", options.rscript],
         **{name: [] for name in ("cnn_speed", "fusion_speed", "interfaces", "full_size", "growth")},
-        **{f"{name}_accuracy": [] for name in ("auto", "cnn", "signature", "fusion")},
+        **{f"{name}_accuracy": [] for name in ("auto", "cnn", "signature", "fusion", "target")},
     }
     for name, own in scripts.items():
         print(f"\n# {name}", flush=True)
@@ -19,4 +19,5 @@ if __name__ == "__main__":
         subprocess.run(
             [sys.executable, ROOT / "benchmarks" / f"{name}.py", *common, *own], check=True
         )
-    subprocess.run([sys.executable, ROOT / "benchmarks" / "interval_coverage.py"], check=True)
+    for name in ("interval_coverage", "target_coverage"):
+        subprocess.run([sys.executable, ROOT / "benchmarks" / f"{name}.py"], check=True)
