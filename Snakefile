@@ -2,6 +2,10 @@ from snakemake.utils import min_version
 
 min_version("9.27")
 
+from dentflow.common.console import collect_garbage_seldom
+
+collect_garbage_seldom()
+
 from dentflow.pipeline.rules import CNN_ENV, DATA_ENV, Rules
 
 RULES = Rules(workflow, config)

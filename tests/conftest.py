@@ -11,6 +11,7 @@ from support import TINY_MODEL, TINY_SIZE, random_weights
 from dentflow.cnn.backbone import save_weights
 from dentflow.cnn.pretrained import fetch_backbone
 from dentflow.cnn.settings import Pretrained
+from dentflow.common.console import collect_garbage_seldom
 from dentflow.images.store import PixelStore, content_key
 from dentflow.phantoms.teeth import draw_tooth
 from dentflow.report import canvas, page
@@ -18,6 +19,7 @@ from dentflow.report import canvas, page
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 torch.set_num_threads(1)
+collect_garbage_seldom()
 # Quicker figures for the studies that run in this process. Snakemake's are drawn in full.
 page.PRINT_DPI = 60
 canvas.matplotlib.rcParams["pdf.fonttype"] = 3

@@ -45,7 +45,10 @@ def test_check_lists_the_problems_of_all_cohorts_and_studies_and_so_does_the_wor
     write_tooth_cohort(tmp_path / "few", 4, shape=(64, 48))
     (tmp_path / "bad.csv").write_text("image,patient_id,label\ngone.png,1,\n")
     study = {"kind": "benchmark", "models": ["resnet51x"]}
-    cohorts = {"few": {"manifest": "few/manifest.csv"}, "bad": {"manifest": "bad.csv"}}
+    cohorts = {
+        "few": {"manifest": "few/manifest.csv", "find_copies": False},
+        "bad": {"manifest": "bad.csv"},
+    }
     project = Project(
         tmp_path, {"cohorts": cohorts, "studies": {n: study | {"cohort": n} for n in cohorts}}
     )
@@ -57,7 +60,7 @@ def test_check_lists_the_problems_of_all_cohorts_and_studies_and_so_does_the_wor
 
 
 def test_a_problem_that_shows_once_the_cohort_is_read_ends_the_first_run(tmp_path):
-    cohorts = {"few": {"phantoms": {"patients": 4}}}
+    cohorts = {"few": {"phantoms": {"patients": 4}, "find_copies": False}}
     studies = {"s": {"kind": "benchmark", "cohort": "few", "models": ["resnet18.a1_in1k"]}}
     project = Project(tmp_path, {"cohorts": cohorts, "studies": studies})
     said = dentflow("run", project.write_config(), succeeds=False)

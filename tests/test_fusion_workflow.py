@@ -40,7 +40,11 @@ def project(tmp_path_factory, tiny_weights):
         "bootstraps": 100,
     }
     project = Project(
-        folder, {"cohorts": {"c": {"manifest": "data/manifest.csv"}}, "studies": {"s": study}}
+        folder,
+        {
+            "cohorts": {"c": {"manifest": "data/manifest.csv", "find_copies": False}},
+            "studies": {"s": study},
+        },
     )
     assert project.run_here()["train"] == 7
     return project

@@ -44,7 +44,11 @@ def project(tmp_path_factory, tiny_weights):
     }
     studies = {"best": shared | best, "fusion": shared | fusion}
     project = Project(
-        folder, {"cohorts": {"c": {"manifest": "data/manifest.csv"}}, "studies": studies}
+        folder,
+        {
+            "cohorts": {"c": {"manifest": "data/manifest.csv", "find_copies": False}},
+            "studies": studies,
+        },
     )
     project.run_here()
     return project

@@ -1,5 +1,6 @@
 """What entry points show on the terminal: progress, log lines and plain errors."""
 
+import gc
 import io
 import logging
 import sys
@@ -19,8 +20,14 @@ def progress(items: Iterable[Item], description: str, total: int) -> Iterable[It
     return tqdm(items, desc=description, total=total, mininterval=interval, disable=total == 0)
 
 
+def collect_garbage_seldom() -> None:
+    """At Python's own pace, looking for it takes an eighth of the time that imports do."""
+    gc.set_threshold(50_000)
+
+
 def run_plainly(command: Callable[[], object]) -> None:
     """Run a command line program; a user's mistake ends it without a traceback."""
+    collect_garbage_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="%(message)s")
