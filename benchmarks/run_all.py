@@ -1,4 +1,4 @@
-"""Run every benchmark but the GPU's. On two cores that takes most of a day, mostly for the peers."""
+"""Run all benchmarks but the GPU one. On two cores that takes most of a day, for the peers."""
 
 import subprocess
 import sys

@@ -6,6 +6,7 @@ import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
 
 from dentflow.common.errors import quoted
+from dentflow.common.words import counted
 
 _SIDE = ["sample_id", "patient_id", "label", "image", "key"]
 _LARGE_GROUP_SHARE, _LARGE_GROUP_PATIENTS = 0.1, 20
@@ -64,8 +65,9 @@ def group_patients(samples: pd.DataFrame, pairs: pd.DataFrame) -> tuple[pd.Serie
     notes = []
     if len(pairs):
         notes.append(
-            f"{len(pairs)} pairs of cases are copies of each other. Joining their patients turns "
-            f"{patients.nunique()} patient IDs into {groups.nunique()} independent groups."
+            f"{counted(len(pairs), 'pair', 'pairs')} of cases are copies of each other. Joining "
+            f"their patients turns {patients.nunique()} patient IDs into {groups.nunique()} "
+            "independent groups."
         )
     if conflicts := [
         f"{p.sample_id} and {p.other_sample_id}" for p in pairs[pairs["conflict"]].itertuples()

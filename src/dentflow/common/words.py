@@ -9,6 +9,10 @@ def listed(items: Iterable[str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
+def counted(count: int, one: str, several: str) -> str:
+    return f"{count} {one if count == 1 else several}"
+
+
 def decimals_for(size: float, usual: int) -> int:
     """For numbers of about this size, given the decimals of those between 1 and 10."""
     return max(usual - math.floor(math.log10(size)), 0) if 1e-9 < size < math.inf else usual

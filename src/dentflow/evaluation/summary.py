@@ -12,7 +12,7 @@ from dentflow.evaluation.bootstrap import PatientBootstrap, Scores
 from dentflow.evaluation.comparisons import compare
 from dentflow.evaluation.flat_folds import in_flat_fold
 from dentflow.evaluation.gaps import gap_table
-from dentflow.evaluation.metrics import OVERALL
+from dentflow.evaluation.metrics import OVERALL, metric_of
 from dentflow.evaluation.names import namer_for
 from dentflow.evaluation.predictions import METHOD
 from dentflow.evaluation.scorer import Scorer
@@ -87,7 +87,7 @@ class Evaluation(Scorer):
         for (metric, label), values in spread.groupby(level=[0, 1], sort=False):
             score = pooled[metric, label]
             interval = score.over_runs(values.to_numpy(), self.level)
-            yield _row(metric, label, interval, score.chance, **name, scope="mean", **whole)
+            yield self._row(metric, label, interval, score.chance, **name, scope="mean", **whole)
 
         for fold, part in rows.groupby("fold", sort=False):
             about = {"headline": part["headline"].all(), "flat_folds": int(fold in flat)}
@@ -100,10 +100,9 @@ class Evaluation(Scorer):
 
     def _interval_rows(self, scores: Scores, **where: Any) -> Iterator[Row]:
         for (metric, label), score in scores.items():
-            yield _row(metric, label, score.interval(self.level), score.chance, **where)
+            yield self._row(metric, label, score.interval(self.level), score.chance, **where)
 
-
-def _row(metric: str, label: str, interval: Row, chance: float, **where: Any) -> Row:
-    if metric == "support":
-        interval = interval | _NO_INTERVAL
-    return where | {"metric": metric, "class": label} | interval | {"chance": chance}
+    def _row(self, metric: str, label: str, interval: Row, chance: float, **where: Any) -> Row:
+        if not metric_of(self.target, metric, label).has_interval:
+            interval = interval | _NO_INTERVAL
+        return where | {"metric": metric, "class": label} | interval | {"chance": chance}

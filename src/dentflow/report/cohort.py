@@ -3,6 +3,7 @@
 import pandas as pd
 
 from dentflow.common.paths import PIXELS_FOLDER, THUMBNAIL
+from dentflow.common.words import counted
 from dentflow.images.store import PixelStore
 from dentflow.radiomics.outcomes import outcome_notes
 from dentflow.report.page import Case, Page, picture_address
@@ -80,8 +81,8 @@ def duplicates_section(page: Page, results: StudyResults) -> None:
         return
     whole = ", or come from radiographs that are" if "radiograph" in results.samples else ""
     page.text(
-        f"{len(pairs)} pairs of cases are copies{whole}. Their patients count as one in every "
-        "split."
+        f"{counted(len(pairs), 'pair', 'pairs')} of cases are copies{whole}. Their patients "
+        "count as one in every split."
     )
     numbers = results.samples.set_index("sample_id")["case_number"]
     shared = {

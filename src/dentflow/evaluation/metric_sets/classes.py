@@ -121,7 +121,9 @@ def _of_positive(name: str, title: str | None = None) -> Metric:
 
 _with_class, _balanced = attrgetter("with_class"), attrgetter("balanced")
 CLASS_METRICS = {
-    "support": Metric("Cases", lambda tally: tally.support, _with_class, has_chance=False),
+    "support": Metric(
+        "Cases", lambda tally: tally.support, _with_class, has_chance=False, has_interval=False
+    ),
     "precision": Metric("Precision", _precision, attrgetter("called")),
     "recall": Metric("Recall", _recall, _with_class),
     "specificity": Metric("Specificity", _specificity, attrgetter("with_other_class")),

@@ -49,6 +49,7 @@ class Metric:
     patients: Callable[[PatientCounts], Any] = attrgetter("total")  # whom it rests on
     bounds: Callable[[int], Bounds] = lambda classes: (0, 1)
     has_chance: bool = True  # `Tally.shuffled` holds all that it is made of
+    has_interval: bool = True  # or else it only describes these cases
     spoken: str = ""  # within a sentence, if not its title
     is_error: bool = False  # lower is better
     # In cross-validation, times the usual inflation of its variance; set by simulation.

@@ -145,6 +145,7 @@ NUMBERS = MetricSet(
             _width,
             bounds=_not_negative,
             has_chance=False,
+            has_interval=False,  # it varies with the calibration patients, whom no resample redraws
             is_in_label_unit=True,
             unit=_width,
         ),

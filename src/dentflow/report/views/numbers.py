@@ -11,7 +11,7 @@ from dentflow.report.page import Page
 from dentflow.report.views.view import View
 from dentflow.targets.conformal import LEVEL
 
-_BY_RANGE = ("mae", "bias", "coverage", "interval_width")
+_BY_RANGE = ("mae", "bias", "coverage")
 _REPLICATES = 1000
 _AGREEMENT = 1.96  # standard deviations
 _MOST_DOTS = 3000
