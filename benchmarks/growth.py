@@ -48,7 +48,7 @@ def audit(work):
 
 def annotations(work):
     study = {"kind": "benchmark"} | tiny_network(work)
-    for count in (50, 500):
+    for count in (500, 5000):
         export = panoramics(work / f"export-{count}", count)
         folder, seconds = run_study(work / str(count), export, study, INGESTED)
         show_costs(f"Ingesting {count:,} images of 640×640 with 30 boxes each", folder, seconds)
