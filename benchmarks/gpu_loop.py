@@ -1,4 +1,4 @@
-"""The peer on a GPU: a PyTorch loop that is tuned as dentflow is, but has no activation bank.
+"""The peer on a GPU: a tuned PyTorch loop, without an activation bank.
 
 Its images stay on the device, and are augmented there. A whole step is one CUDA graph, in bfloat16
 and channels last, with a fused optimiser and cuDNN's fastest kernels, repeatable or not.

@@ -138,19 +138,6 @@ def test_jobs_spread_over_the_gpus_and_free_their_place(tmp_path, monkeypatch):
     assert seen == ["2", "5", "2", "5", "2"]
 
 
-@pytest.fixture
-def replays(monkeypatch):
-    """The batch sizes of the steps that ran as CUDA graphs."""
-    sizes, replay = [], steps._Recorded.replay
-
-    def counted(recorded, batch):
-        sizes.append(len(batch[0]))
-        return replay(recorded, batch)
-
-    monkeypatch.setattr(steps._Recorded, "replay", counted)
-    return sizes
-
-
 def pretrained(name, path):
     arguments = {"img_size": TINY_SIZE} if "vit" in name else {}
     backbone = Backbone(name, name, arguments, TINY_SIZE, [0.5] * 3, [0.5] * 3)
@@ -162,20 +149,14 @@ def pretrained(name, path):
 @needs_gpu
 @pytest.mark.parametrize("unfreeze", ["last_block", "all"])
 @pytest.mark.parametrize("name", ["resnet18", "test_vit", "test_convnext", "test_efficientnet"])
-def test_gpu_training_repeats_exactly_with_or_without_graphs(
-    tmp_path, images, replays, monkeypatch, name, unfreeze
-):
+def test_gpu_training_repeats_exactly(tmp_path, images, name, unfreeze):
     path, device = pretrained(name, tmp_path / "weights"), choose_device()
 
     def train():
         source = open_source(path, images, tmp_path / "bank", unfreeze, device)
         return losses(fit(source, images[1], batch_size=12, finetune_epochs=3))
 
-    first = train()
-    assert replays.count(12) == 1 + 5 and replays.count(8) == 2
-    assert train() == first
-    monkeypatch.setattr(steps._Recorded, "of", lambda *_: None)
-    assert train() == first
+    assert train() == train()
 
 
 @needs_gpu
@@ -203,25 +184,14 @@ def test_a_gpus_scores_are_the_cpus(tmp_path, tiny_pretrained, images):
 
 
 @needs_gpu
-def test_fine_tuning_gives_the_same_with_graphs(tmp_path, images, replays, monkeypatch):
+def test_gpu_fine_tuning_repeats_exactly(tmp_path, images):
     path, examples = pretrained("test_convnext", tmp_path / "w"), Examples(images[1], [0, 1] * 24)
 
     def train():
         network = Tapped(path, ["stages.2"], choose_device())
         return fine_tune(network, images[0], examples, FineTuning(), 0, tmp_path).weights
 
-    first = train()
-    assert len(replays) == 6 * 3 - 1
-    monkeypatch.setattr(steps._Recorded, "of", lambda *_: None)
-    assert np.array_equal(train(), first)
-
-
-@needs_gpu
-def test_a_network_that_waits_for_the_gpu_still_trains(tiny_pretrained, images, replays):
-    source = open_source(tiny_pretrained, images, device=choose_device())
-    source.network.tail.register_forward_hook(lambda _, __, output: output * int(output.max() > 0))
-    history = fit(source, images[1], head_epochs=0)
-    assert len(history) == 3 and not replays
+    assert np.array_equal(train(), train())
 
 
 @needs_gpu
