@@ -3,8 +3,15 @@
 import pandas as pd
 
 from dentflow.evaluation.metrics import spoken_name
+from dentflow.report.cohort import duplicates_section
 from dentflow.report.page import Page
 from dentflow.report.results import Results, StudyResults
+
+
+def check_sections(page: Page, results: StudyResults, leak: str) -> None:
+    duplicates_section(page, results)
+    shortcuts_section(page, results)
+    probe_section(page, results, leak)
 
 
 def _wide(results: Results, table: pd.DataFrame, rows: list[str], column: str) -> pd.DataFrame:

@@ -56,13 +56,8 @@ def design_topics(results: StudyResults) -> Topics:
         f"one ({samples['group'].nunique()} independent groups). Whatever was fitted saw only its "
         "fold's training patients.",
     }
-    if "control_predictions" in results.tables:
-        topics["control"] = (
-            "Each centre's score was compared with that of a control trained on equally many "
-            "patients of all centres."
-        )
     if len(study.protocols) > 1 or results.protocol != "internal":
-        topics["external"] = "The headline comes from the first of these protocols."
+        topics["first_protocol"] = "The headline comes from the first of these protocols."
     return topics
 
 

@@ -9,16 +9,16 @@ from dentflow.arms.arm import Arm
 from dentflow.arms.plain import PlainArm
 from dentflow.common.methods import Run
 from dentflow.report.alarms import alarms
-from dentflow.report.checks import probe_section, shortcuts_section, subgroups_section
-from dentflow.report.cohort import cohort_section, duplicates_section
+from dentflow.report.checks import check_sections
+from dentflow.report.cohort import cohort_section
 from dentflow.report.explanations import shap_section
 from dentflow.report.findings import against_plain, gain_answers, later_findings, plain_result
 from dentflow.report.glossary import glossary
 from dentflow.report.methods import Topics, design_topics, methods_section, statistics_topics
 from dentflow.report.page import Page
 from dentflow.report.performance import scores_section
-from dentflow.report.protocols import centers_section, holdout_section
 from dentflow.report.results import StudyResults
+from dentflow.report.robustness import robustness_sections, robustness_topics
 from dentflow.report.table_one import table_one_section
 from dentflow.report.views.kinds import view_of
 from dentflow.report.words import cases
@@ -76,7 +76,8 @@ class StudyReport:
     @cached_property
     def topics(self) -> Topics:
         models = self.model_topics() | self.plain.describe(self.results.target)
-        return design_topics(self.results) | models | statistics_topics(self.results)
+        analyses = robustness_topics(self.results) | statistics_topics(self.results)
+        return design_topics(self.results) | models | analyses
 
     @property
     def methods_text(self) -> str:
@@ -105,13 +106,9 @@ class StudyReport:
         self.score_sections(page)
         self.view.sections(page)
         self.view.decision_section(page, self.drawn_methods())
-        centers_section(page, results)
-        holdout_section(page, results, **self.shown)
-        subgroups_section(page, results)
+        robustness_sections(page, results, **self.shown)
         self.explanation_sections(page)
-        duplicates_section(page, results)
-        shortcuts_section(page, results)
-        probe_section(page, results, self.leak)
+        check_sections(page, results, self.leak)
         self.closing_sections(page)
         methods_section(page, results, self.methods_text)
         page.section("Terms")

@@ -1,10 +1,11 @@
 """What an `auto` study did with each source, for a methods section."""
 
+from dentflow.arms.arm import Arm
 from dentflow.arms.learning import learning_of
 from dentflow.arms.parts import CLINICAL, JOINT, RADIOMICS
 from dentflow.classifiers.ridge import MOST_CASES
 from dentflow.cnn.settings import FineTuning
-from dentflow.cnn.vectors import REGION
+from dentflow.cnn.vectors import NETWORK, REGION
 from dentflow.common.words import listed
 from dentflow.images.regions import MARGIN
 from dentflow.images.store import SCALING_RULE
@@ -70,3 +71,15 @@ def column_topics(results: StudyResults, parts: list[str]) -> Topics:
         "patient-grouped cross-validation.",
         "imbalance": words.imbalance,
     }
+
+
+def auto_topics(results: StudyResults, arms: list[Arm], parts: list[str]) -> Topics:
+    topics: Topics = {}
+    explained = []
+    if NETWORK in parts:
+        topics |= image_topics(results, parts)
+        explained.append("The whole image's share of each score was split over its positions.")
+    if {RADIOMICS, CLINICAL} & {*parts}:
+        topics |= column_topics(results, parts)
+        explained.append("SHAP values explained the share of each column.")
+    return topics | arms[0].describe(results.target) | {"explanation": " ".join(explained)}

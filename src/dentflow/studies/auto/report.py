@@ -5,7 +5,6 @@ from functools import cached_property
 import pandas as pd
 
 from dentflow.arms.arm import Arm
-from dentflow.arms.parts import CLINICAL, RADIOMICS
 from dentflow.arms.plain import PlainArm
 from dentflow.cnn.vectors import NETWORK
 from dentflow.common.methods import Run
@@ -18,7 +17,7 @@ from dentflow.report.page import Page
 from dentflow.report.study import StudyReport
 from dentflow.sources.pooled import DENSENET, DINO
 from dentflow.studies.auto.jobs import MAPS_PER_FOLD
-from dentflow.studies.auto.methods import column_topics, image_topics
+from dentflow.studies.auto.methods import auto_topics
 
 
 class AutoReport(StudyReport):
@@ -53,19 +52,7 @@ class AutoReport(StudyReport):
         super().explanation_sections(page)
 
     def model_topics(self) -> Topics:
-        topics: Topics = {}
-        explained = []
-        if NETWORK in self.parts:
-            topics |= image_topics(self.results, self.parts)
-            explained.append("The whole image's share of each score was split over its positions.")
-        if {RADIOMICS, CLINICAL} & {*self.parts}:
-            topics |= column_topics(self.results, self.parts)
-            explained.append("SHAP values explained the share of each column.")
-        return (
-            topics
-            | self.arms[0].describe(self.results.target)
-            | {"explanation": " ".join(explained)}
-        )
+        return auto_topics(self.results, self.arms, self.parts)
 
     def _parts_section(self, page: Page) -> None:
         results, metric = self.results, self.results.target.primary_metric

@@ -3,13 +3,12 @@
 import pandas as pd
 
 from dentflow.cohort.feature_columns import radiomic_columns
-from dentflow.common.words import listed
-from dentflow.report.methods import Topics, feature_topics, grids_in_words
+from dentflow.report.methods import Topics
 from dentflow.report.page import Page
 from dentflow.report.study import StudyReport
+from dentflow.studies.signature.methods import signature_topics
 from dentflow.studies.signature.sections import (
     classifiers_section,
-    is_by_class,
     overlays_section,
     selection_section,
 )
@@ -49,30 +48,4 @@ class SignatureReport(StudyReport):
         overlays_section(page, self.results)
 
     def model_topics(self) -> Topics:
-        results, selection = self.results, self.results.study.selection
-        topics = feature_topics(results)
-        if clinical := results.cohort.clinical_columns:
-            topics["clinical"] = (
-                f"The clinical columns were {listed(clinical)}. What radiomics add to them was "
-                "tested with a logistic regression on both sides."
-            )
-        if selection.min_icc:
-            topics["reliability"] = (
-                f"Features with an ICC(2,1) under {selection.min_icc:g}, over masks grown, shrunk "
-                "and shifted by a voxel, were dropped."
-            )
-        by_class = ""
-        if is_by_class(results):
-            by_class = " This ran for each class against the rest, and the sets were joined."
-        return topics | {
-            "reduction": f"In each of {selection.bootstraps} patient bootstraps, features with a "
-            f"Spearman correlation over {selection.max_correlation:g} with a stronger one were "
-            f"dropped, and a logistic LASSO was fitted at the least {selection.lasso_folds}-fold "
-            f"deviance. Features chosen in over {selection.min_frequency:.0%} entered "
-            f"{selection.bootstraps} bootstraps of stepwise regression by AIC. Its commonest set "
-            "was taken if it clearly led (sign test), and otherwise the features chosen in over "
-            f"half.{by_class}",
-            "classifiers": f"The classifiers were {grids_in_words(results.study)}, with up to "
-            f"{selection.inner_folds} inner folds.",
-            **self.arms[0].describe(results.target),
-        }
+        return signature_topics(self.results, self.arms)
