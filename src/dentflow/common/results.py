@@ -51,4 +51,4 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     safe = table.astype(object).replace(_FORMULA, "'", regex=True)
     safe.columns = pd.Series(table.columns, dtype=object).replace(_FORMULA, "'", regex=True)
     with atomic(path) as temporary:
-        safe.to_csv(temporary, index=False)
+        safe.to_csv(temporary, index=False, encoding="utf-8-sig")  # or Excel garbles “−” and “é”

@@ -8,12 +8,26 @@ PROTOCOL_NAMES = {
     "internal": "Cross-validation",
     "cross_center": "Across centres",
     "holdout": "Hold-out",
+    "external": "External validation",
 }
 FLAT_MAP = " Its Grad-CAM map is flat: no region speaks for that class."
 
 
 def number(value: float, digits: int = 3) -> str:
     return "undefined" if np.isnan(value) else f"{value:.{digits}f}".replace("-", "−")
+
+
+def probability(value: float) -> str:
+    """In whole percent, but never 0% or 100%: no model is certain."""
+    if np.isnan(value):
+        return ""
+    text = f"{value:.0%}"
+    return {"0%": "<1%", "100%": ">99%"}.get(text, text)
+
+
+def share(value: float) -> str:
+    """Of counted cases, so it reads 0% or 100% only for none or all."""
+    return f"{value:.0%}" if value in (0, 1) else probability(value)
 
 
 def interval(row: Any, digits: int = 3) -> str:
