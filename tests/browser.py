@@ -1,34 +1,57 @@
 """Looking at a page in Chromium, with no network."""
 
 import shutil
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import unquote, urlparse
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 _PROBE = """() => ({
     overflow: document.documentElement.scrollWidth - window.innerWidth,
-    broken: [...document.images].filter(image => !image.naturalWidth).length,
+    broken: [...document.images].filter(image => image.complete && !image.naturalWidth).length,
     lost: [...document.links].filter(a => a.hash && !document.querySelector(a.hash)).length,
-    scripts: document.scripts.length,
 })"""
 
 
-def view(path):
-    """Return the page's text, after checking that it is whole on a wide and a narrow screen."""
-    chromium = (
-        shutil.which("chromium")
-        or shutil.which("chromium-browser")
-        or shutil.which("google-chrome")
-    )
-    if not chromium:
+@contextmanager
+def chromium():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    if not (program := next(filter(None, map(shutil.which, names)), None)):
         pytest.skip("Chromium is not on PATH")
     with sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium)
-        page, requests = browser.new_page(offline=True), []
-        page.on("request", lambda request: requests.append(request.url))
-        for width in (1280, 375):
-            page.set_viewport_size({"width": width, "height": 800})
-            page.goto(path.as_uri())
-            assert page.evaluate(_PROBE) == {"overflow": 0, "broken": 0, "lost": 0, "scripts": 0}
-        assert {url for url in requests if not url.startswith("data:")} == {path.as_uri()}
+        yield driver.chromium.launch(executable_path=program)
+
+
+@contextmanager
+def opened(browser, path, width=1280, **options):
+    """A page that must raise no error, break no rule of its policy, and ask for nothing else."""
+    page = browser.new_page(offline=True, viewport={"width": width, "height": 800}, **options)
+    requests, errors = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("pageerror", errors.append)
+    page.on("console", lambda line: line.type == "error" and errors.append(line.text))
+    page.goto(path.as_uri())
+    yield page
+    assert not errors
+    assert {url for url in requests if not url.startswith("data:")} == {path.as_uri()}
+    page.close()
+
+
+def assert_whole(page):
+    assert page.evaluate(_PROBE) == {"overflow": 0, "broken": 0, "lost": 0}
+
+
+def view(path):
+    """Return the page's text and its first case's, if it is whole on a wide and a narrow screen."""
+    with chromium() as browser, opened(browser, path) as page:
+        assert_whole(page)
+        page.set_viewport_size({"width": 375, "height": 800})
+        assert_whole(page)
+        addresses = page.evaluate("[...document.links].map(link => link.href)")
+        files = {Path(unquote(urlparse(address).path)) for address in addresses}
+        assert not [file for file in files if not file.exists()]
+        if page.locator("#case-list td button").count():
+            page.locator("#case-list td button").first.click()
         return page.inner_text("body")

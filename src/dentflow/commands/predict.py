@@ -13,10 +13,16 @@ from dentflow.common.paths import JOBS
 from dentflow.common.published import PublishedFolder, files_in
 from dentflow.common.results import write_csv
 from dentflow.model.model import Model, check_fit_for_validation
-from dentflow.report.predictions import cases_section, predictions_page, radiographs_section
+from dentflow.report.glossary import terms_section
+from dentflow.report.predictions import (
+    PREDICTIONS,
+    cases_section,
+    predictions_page,
+    radiographs_section,
+)
 
 log = logging.getLogger(__name__)
-PREDICTIONS, PAGE = "predictions.csv", "index.html"
+PAGE = "index.html"
 _OLD_VALIDATION_TABLES = (
     *("predictions", "metrics", "run_metrics", "baseline", "comparisons", "gaps", "subgroups"),
 )
@@ -57,10 +63,10 @@ def predict(
 
             check_fit_for_validation(applied.predictions, model.fit.target)
             validate(page, applied.predictions, applied.cases.rows, model.fit.target, work)
+        cases_section(page, model, applied, explain)
         if "radiograph" in applied.cases.rows:
             radiographs_section(page, model, applied, work)
-        if explain:
-            cases_section(page, model, applied)
+        terms_section(page)
         write_csv(applied.predictions, work / PREDICTIONS)
         page.write(work / PAGE)
         published.publish(files_in(work))

@@ -2,16 +2,18 @@
 
 from typing import Any
 
+from dentflow.evaluation.gaps import MEAN
 from dentflow.evaluation.metrics import spoken_name
 from dentflow.evaluation.names import is_plain
 from dentflow.evaluation.predictions import METHOD
 from dentflow.report.results import StudyResults
-from dentflow.report.words import PROTOCOL_NAMES
+from dentflow.report.words import PROTOCOL_NAMES, number
 from dentflow.splits.balance import patients_in
 
 FEW_PATIENTS = 20
 EVENTS_PER_FEATURE = 10
 SHORTCUT_SHARE = 0.3  # of the way from chance to a perfect score, as an AUC of 0.65 is
+LARGE_DROP = 0.25  # of the lead over chance, as from an AUC of 0.9 to 0.8
 
 
 def alarms(results: StudyResults, **shown: Any) -> list[str]:
@@ -19,6 +21,7 @@ def alarms(results: StudyResults, **shown: Any) -> list[str]:
     target, raised = results.target, results.said("below_chance", answer="yes")
     for question in ("holdout_independent", "named_in_advance"):
         raised += results.said(question, answer="no")
+    raised += center_alarms(results)
     predictions = results.rows("predictions", **shown)
     for _, rows in predictions[~is_plain(predictions)].groupby(["protocol", *METHOD], sort=False):
         first = rows.iloc[0]
@@ -46,6 +49,47 @@ def alarms(results: StudyResults, **shown: Any) -> list[str]:
                 "quite different model."
             )
     return raised
+
+
+def limits(results: StudyResults) -> list[str]:
+    """What the design leaves open, however good the scores are."""
+    lines, samples = [], results.samples
+    if not {"cross_center", "external"} & {*results.table("predictions")["protocol"]}:
+        lines.append(
+            "It was tested only on patients from the same collection as those it learned from. At "
+            "another clinic, or on another device, it may do worse."
+        )
+    if samples["patient_id"].is_unique:
+        lines.append(
+            "Each case counted as its own patient. If some share one, the scores may be too good."
+        )
+    return lines
+
+
+def center_alarms(results: StudyResults) -> list[str]:
+    """A loss at a centre that the control confirms; or else the largest drop, if it is large."""
+    verdicts = results.rows("verdicts", question="centre_gap")
+    if verdicts.empty:
+        return []
+    confirmed = verdicts[verdicts["answer"] == "yes"]
+    if len(confirmed):
+        return [confirmed.loc[confirmed["estimate"].idxmax(), "sentence"]]
+    gaps = results.rows("gaps", arm=results.lead["arm"], patients="same")
+    if gaps.empty or not results.said("beats_chance", protocol="internal", answer="yes"):
+        return []
+    metric = results.target.primary_metric
+    lead = (gaps["internal"] - results.score(metric, protocol="internal")["chance"]).abs()
+    # Among many small centres, one always drops by luck.
+    is_sure = (gaps["low"] > 0) | (gaps["center"] == MEAN)
+    drops = gaps[is_sure & (gaps["estimate"] > LARGE_DROP * lead)]
+    return [
+        f"The {spoken_name(results.target, metric)} went from {number(drop['internal'], 2)} in "
+        f"cross-validation to {number(drop['external'], 2)} "
+        + ("on average over the centres" if drop["center"] == MEAN else f"at “{drop['center']}”")
+        + " when the model had learned from other centres only, worse by "
+        f"{results.in_sentence(drop)}. It also learned from fewer patients, which may be the cause."
+        for drop in drops.nlargest(1, "estimate").to_dict("records")
+    ]
 
 
 def _shortcut_alarms(results: StudyResults) -> list[str]:

@@ -1,5 +1,7 @@
 """What drove a model, from the SHAP values of its test cases."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -8,22 +10,36 @@ from dentflow.common.paths import slug
 from dentflow.report.canvas import GREY, canvas, wrapped
 from dentflow.report.page import Page
 from dentflow.report.results import StudyResults
+from dentflow.report.words import feature_in_words, is_embedding
 
 _SUMMARY_FEATURES, _DEPENDENCE_FEATURES = 15, 3
 _MOST_DOTS = 1000  # more only hide each other, and make the PDF slow to write and to open
 
 
-def shap_section(page: Page, results: StudyResults, model: str) -> None:
+def importances(results: StudyResults, model: str) -> pd.Series:
+    """Each feature's mean push, the largest first. Sums of features have no value, and are none."""
+    rows = results.rows("shap", model=model).dropna(subset="value")
+    pushes = rows["shap"].abs().groupby(rows["feature"]).sum() / rows["sample_id"].nunique()
+    return pushes.sort_values(ascending=False, kind="stable")
+
+
+def shap_section(page: Page, results: StudyResults, model: str, alarms: Sequence[str] = ()) -> None:
     if "shap" not in results.tables:
         return
     if (rows := results.rows("shap", model=model).dropna(subset="value")).empty:  # no sums
         return
-    importance = rows["shap"].abs().groupby(rows["feature"]).sum() / rows["sample_id"].nunique()
-    names = list(importance.nlargest(_SUMMARY_FEATURES).index)
+    names = list(importances(results, model).index[:_SUMMARY_FEATURES])
     toward = results.target.shap_class_in_words
     unit = rows["unit"].iloc[0]
     is_lead = model == results.lead["model"]
     page.section("What drove the predictions" + ("" if is_lead else f" of {model}"))
+    for alarm in alarms:
+        page.text(alarm, "alarm")
+    if any(map(is_embedding, names)):
+        page.text(
+            "A learned image feature is one of the numbers that the network reduces an image to. "
+            "It has no clinical meaning of its own, and each fold has its own network."
+        )
     page.figure(
         "shap_summary" if is_lead else f"shap_summary_{slug(model)}",
         _summary(rows, names, unit),
@@ -60,7 +76,9 @@ def _summary(rows: pd.DataFrame, names: list[str], unit: str) -> Figure:
         dots = axes.scatter(
             part["shap"], height, 7, part["value"].rank(pct=True), cmap="coolwarm", vmin=0, vmax=1
         )
-    axes.set_yticks(range(len(names)), [wrapped(name, 70) for name in names], fontsize=8)
+    axes.set_yticks(
+        range(len(names)), [wrapped(feature_in_words(n), 70) for n in names], fontsize=8
+    )
     axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=f"SHAP value ({unit})")
     figure.colorbar(dots, label="The feature's value", ticks=[0, 1]).set_ticklabels(["low", "high"])
     return figure
@@ -72,7 +90,7 @@ def _dependence(rows: pd.DataFrame, names: list[str]) -> Figure:
         for _, part in rows.groupby("fold"):
             part = part[part["feature"] == name]
             axes.scatter(part["value"], part["shap"], 7)
-        axes.set_xlabel(wrapped(name, 36), fontsize=8)
+        axes.set_xlabel(wrapped(feature_in_words(name), 36), fontsize=8)
     panels[0].set_ylabel("SHAP value")
     return figure
 

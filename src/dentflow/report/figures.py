@@ -7,6 +7,9 @@ from matplotlib.figure import Figure
 from dentflow.evaluation.confusion import confusion, ratio
 from dentflow.evaluation.headline import validation_score
 from dentflow.report.canvas import COLOURS, GREY, canvas, wrapped
+from dentflow.report.grid import Grid, Place, Selection
+from dentflow.report.views.calls import CALL, LABEL
+from dentflow.report.words import share
 from dentflow.targets.target import Target
 
 ON_THE_DIAGONAL = (
@@ -27,21 +30,45 @@ def forest(names: list[str], scores: pd.DataFrame, axis: str, reference: float) 
     return figure
 
 
-def confusion_matrix(predictions: pd.DataFrame, target: Target) -> Figure:
-    count = len(target.classes)
+def _confusion(predictions: pd.DataFrame, target: Target) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's share of its row, and its text. Counts are means over the seeds."""
     truth, called = (target.encoded(predictions[column]) for column in ("label", "predicted"))
-    matrix = confusion(truth, called, count) / predictions["seed"].nunique()
-    shares = ratio(matrix, matrix.sum(axis=1, keepdims=True))
-    figure, (axes,) = canvas(2 + 0.85 * count, 1.2 + 0.7 * count)
-    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
-    for (row, column), share in np.ndenumerate(shares):
-        text = "–" if np.isnan(share) else f"{share:.0%}\n({matrix[row, column]:.0f})"
-        axes.text(column, row, text, ha="center", va="center", color="w" if share > 0.55 else "k")
+    counts = confusion(truth, called, len(target.classes)) / predictions["seed"].nunique()
+    shares = ratio(counts, counts.sum(axis=1, keepdims=True))
+    texts = [
+        "–" if np.isnan(part) else f"{share(part)}\n({round(count, 1):,g})"
+        for part, count in zip(shares.flat, counts.flat, strict=True)
+    ]
+    return shares, np.array(texts, object).reshape(shares.shape)
+
+
+def confusion_matrix(predictions: pd.DataFrame, target: Target) -> Figure:
+    count, (shares, texts) = len(target.classes), _confusion(predictions, target)
+    figure, (axes,) = canvas(2.8 + 0.85 * count, 1.2 + 0.7 * count)
+    image = axes.imshow(100 * shares, cmap="Blues", vmin=0, vmax=100, aspect="auto")
+    for (row, column), text in np.ndenumerate(texts):
+        colour = "w" if shares[row, column] > 0.55 else "k"
+        axes.text(column, row, text, ha="center", va="center", color=colour)
     names = [wrapped(name, 12) for name in target.classes]
     axes.set_xticks(range(count), names)
     axes.set_yticks(range(count), names)
     axes.set(xlabel="The model's call", ylabel=f"True {target.group_noun[0]}")
+    figure.colorbar(image, label="Share of the row (%)")
     return figure
+
+
+def confusion_grid(predictions: pd.DataFrame, target: Target, test: Selection) -> Grid:
+    """The same as a table, whose cells list their cases among those of the `test`."""
+    classes, (shares, texts) = target.classes, _confusion(predictions, target)
+    table = pd.DataFrame(np.c_[classes, texts], columns=[f"True {target.group_noun[0]}", *classes])
+    selections: dict[Place, Selection] = {
+        (row, column + 1): {**test, LABEL: classes[row], CALL: classes[column]}
+        for row, column in np.argwhere(shares > 0).tolist()
+    }
+    shades = {
+        (row, column + 1): part for (row, column), part in np.ndenumerate(np.nan_to_num(shares))
+    }
+    return Grid(table, selections, shades, across="The model's call")
 
 
 def curves(cases: dict[str, tuple[np.ndarray, np.ndarray]]) -> Figure:

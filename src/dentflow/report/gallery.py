@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -9,7 +11,9 @@ from dentflow.cnn.described import Described
 from dentflow.images.store import PixelStore
 from dentflow.images.tiles import overlay
 from dentflow.report.canvas import canvas, wrapped
+from dentflow.report.pictures import heat_colours
 from dentflow.report.results import StudyResults
+from dentflow.report.words import probability
 
 _KINDS, _PER_KIND = 3, 2
 Maps = dict[str, np.ndarray]
@@ -79,13 +83,15 @@ def _random(rows: pd.DataFrame) -> pd.DataFrame:
 
 def class_lines(rows: pd.DataFrame, classes: list[str]) -> Lines:
     rows = with_confidence(rows, classes)
-    rows["caption"] = rows["predicted"] + rows["confidence"].map(" {:.0%}".format)
+    rows["caption"] = rows["predicted"] + " " + rows["confidence"].map(probability)
     return {label: pick_cases(rows[rows["label"] == label]) for label in classes}
 
 
-def gallery(lines: Lines, maps: Maps, pixels: PixelStore) -> Figure:
+def gallery(lines: Lines, maps: Maps, pixels: PixelStore, whose: str) -> Figure:
+    """`whose` calls they are is said in the figure, which may travel without its caption."""
     columns = _KINDS * _PER_KIND
-    figure, panels = canvas(9.2, 0.2 + 2 * len(lines), len(lines), columns)
+    figure, panels = canvas(9.2, 0.9 + 2 * len(lines), len(lines), columns)
+    figure.suptitle(wrapped(f"The calls of {whose}", 110), fontsize=10)
     for axes in panels:
         axes.set(xticks=[], yticks=[], frame_on=False)
     for (title, picked), line in zip(lines.items(), panels.reshape(-1, columns), strict=True):
@@ -98,5 +104,10 @@ def gallery(lines: Lines, maps: Maps, pixels: PixelStore) -> Figure:
                 )
                 axes.set_title(kind, fontsize=8)
                 caption = wrapped(case["caption"], 22)
-                axes.set_xlabel(f"{caption}\ncase {case['case_number']}", fontsize=7)
+                axes.set_xlabel(f"{caption}\ncase {case['case_number']}", fontsize=8)
+    scale = ScalarMappable(cmap=ListedColormap(heat_colours(64)))
+    bar = figure.colorbar(
+        scale, ax=panels, location="bottom", shrink=0.4, aspect=40, pad=0.01, ticks=[0, 1]
+    )
+    bar.set_ticklabels(["no support", "the most in that image"], fontsize=8)
     return figure

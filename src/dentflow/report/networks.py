@@ -19,6 +19,7 @@ from dentflow.report.views.kinds import view_of
 
 class NetworkReport(StudyReport):
     leak = "the images were split with no regard to their patients"
+    mapped_by = "the network"
 
     @cached_property
     def maps(self) -> Maps:
@@ -45,12 +46,18 @@ def gradcam_section(page: Page, results: StudyResults, maps: Maps) -> None:
     rows = with_image_facts(results.predictions(arm="cnn", variant=variant), results.samples)
     view = view_of(results)
     in_rows, supported = view.gallery_words
+    whose, not_headline = results.name({"model": title, "arm": "cnn", "variant": variant}), ""
+    if results.lead["arm"] != "cnn":
+        not_headline = (
+            " The calls and the errors are the network's own, not those of the headline model, "
+            f"{results.name(results.lead)}."
+        )
     page.figure(
         "gradcam",
-        gallery(view.gallery_lines(rows), maps, network_pixels(results)),
+        gallery(view.gallery_lines(rows), maps, network_pixels(results), whose),
         f"Grad-CAM of {title} on test cases, {in_rows}. Colour marks what supported {supported}. "
         f"The maps have only {height}×{width} cells: they point to a region, and are no outline of "
-        "a lesion.",
+        f"a lesion.{not_headline}",
         photo=True,
     )
 

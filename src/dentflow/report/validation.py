@@ -43,6 +43,8 @@ def validate(
     write_csv(pooled[["metric", "class", "estimate", "low", "high"]], output / "metrics.csv")
 
     results = Results(paths, target, _PROTOCOL, _METHOD, evaluation.level)
+    view = view_of(results)
+    page.terms += view.terms
     page.section("External validation")
     page.text(plain_result(results), "lead")
     for alarm in results.said("below_chance", answer="yes"):
@@ -51,6 +53,7 @@ def validate(
         page.text(
             "Each case counts as its own patient. If some share one, the intervals are too narrow."
         )
+    page.link("All scores, as metrics.csv", "metrics.csv")
     scores_section(page, results)
-    view_of(results).sections(page)
+    view.sections(page)
     subgroups_section(page, results)

@@ -1,8 +1,12 @@
 """How reports name and print things."""
 
+import re
 from typing import Any
 
 import numpy as np
+
+from dentflow.arms.features import EMBEDDING_COLUMN
+from dentflow.common.layout import CLINICAL_PREFIX, UNRELIABLE
 
 PROTOCOL_NAMES = {
     "internal": "Cross-validation",
@@ -10,7 +14,6 @@ PROTOCOL_NAMES = {
     "holdout": "Hold-out",
     "external": "External validation",
 }
-FLAT_MAP = " Its Grad-CAM map is flat: no region speaks for that class."
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -40,6 +43,19 @@ def p_value(value: float, equals: str = "") -> str:
     if np.isnan(value):
         return ""
     return "< 0.001" if value < 0.001 else equals + number(value)
+
+
+def is_embedding(feature: str) -> bool:
+    return bool(re.search(EMBEDDING_COLUMN, feature))
+
+
+def feature_in_words(feature: str) -> str:
+    """A radiomic feature keeps its name, which is the one that papers use."""
+    if feature.startswith(CLINICAL_PREFIX):
+        return f"{feature.removeprefix(CLINICAL_PREFIX)} (clinical)"
+    if is_embedding(feature):
+        return re.sub(r"embedding_(?=\d+$)", "learned image feature ", feature)
+    return re.sub(f"{UNRELIABLE}$", "the mask failed its check", feature)
 
 
 def cases(rows: Any) -> str:

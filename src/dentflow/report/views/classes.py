@@ -5,7 +5,7 @@ import pandas as pd
 
 from dentflow.evaluation.decision import standardised_net_benefit
 from dentflow.report.canvas import GREY, canvas, wrapped
-from dentflow.report.figures import ON_THE_DIAGONAL, confusion_matrix, curves
+from dentflow.report.figures import ON_THE_DIAGONAL, curves
 from dentflow.report.gallery import Lines, class_lines
 from dentflow.report.page import Page
 from dentflow.report.performance import calibration_table, curve_rows
@@ -16,7 +16,7 @@ from dentflow.targets.exclusive import Unordered
 class ClassesView(View):
     terms = (
         *("recall", "precision", "specificity", "macro_f1", "auc", "pr_auc", "mcc", "brier"),
-        *("calibration", "call"),
+        *("calibration", "call", "accuracy", "balanced_accuracy"),
     )
     gallery_words = "one row for each true class", "the call named below the picture"
     limit = "Its probabilities hold for patients like these, with the same class shares."
@@ -31,11 +31,7 @@ class ClassesView(View):
         table = self._class_table("Class", ("precision", "recall", "f1", "pr_auc", "auc"))
         page.section("Class by class")
         page.table("per_class", table, f"{results.name(results.lead)}, by class.")
-        page.figure(
-            "confusion",
-            confusion_matrix(results.predictions(), results.target),
-            "What each true class was called. Each row adds up to 100%; counts are in brackets.",
-        )
+        self._confusion_figure(page)
         calibration_table(page, results, self.drawn)
         rows = curve_rows(results)
         sides = {

@@ -4,9 +4,12 @@ import pandas as pd
 
 from dentflow.report.figures import ON_THE_DIAGONAL, curves
 from dentflow.report.gallery import Lines, by_error
+from dentflow.report.grid import Place, Selection
 from dentflow.report.page import Page
 from dentflow.report.performance import calibration_table, curve_rows
+from dentflow.report.views.calls import CALL, FALSE_ALARM, LABEL, MISSED, OUTCOME
 from dentflow.report.views.view import View
+from dentflow.report.words import probability
 
 _CURVES_IN_A_FIGURE = 8  # as many as there are colours
 
@@ -31,6 +34,7 @@ class FindingsView(View):
             "calls",
             self._calls(),
             "The calls of each finding (first seed). Each fold set its own thresholds.",
+            selections=self._selections(),
         )
         calibration_table(page, results, target.classes)
         rows = curve_rows(results)
@@ -57,8 +61,23 @@ class FindingsView(View):
         }
         table = pd.DataFrame({name: cases.sum() for name, cases in counts.items()})
         lowest = [rows.loc[called[name], f"p_{name}"].min() for name in target.classes]
-        table["Lowest probability called"] = ["" if pd.isna(p) else f"{p:.1%}" for p in lowest]
+        table["Lowest probability called"] = list(map(probability, lowest))
         return table.rename_axis("Finding").reset_index()
+
+    def _selections(self) -> dict[Place, Selection]:
+        """The cases that were found, missed and falsely called."""
+        return {
+            (row, column): {**self.tested, **selection}
+            for row, name in enumerate(self.results.target.classes)
+            for column, selection in enumerate(
+                [
+                    {LABEL: name, CALL: name},
+                    {OUTCOME: f"{MISSED}: {name}"},
+                    {OUTCOME: f"{FALSE_ALARM}: {name}"},
+                ],
+                start=1,
+            )
+        }
 
     def center_scores(self) -> dict[str, tuple[str, ...]]:
         by_finding = {f"AUC of {name}": ("auc", name) for name in self.results.target.classes}
@@ -69,7 +88,7 @@ class FindingsView(View):
         for output, name in enumerate(self.results.target.classes):
             if len(own := rows[groups[name]]):
                 chances = own[f"p_{name}"]
-                caption = chances.map("probability {:.0%}".format)
+                caption = "probability " + chances.map(probability)
                 lines[name] = by_error(
                     own.assign(error=1 - chances, output=output, caption=caption)
                 )

@@ -1,13 +1,13 @@
 """Ordered grades."""
 
-from dentflow.report.figures import ON_THE_DIAGONAL, confusion_matrix, curves
+from dentflow.report.figures import ON_THE_DIAGONAL, curves
 from dentflow.report.page import Page
 from dentflow.report.performance import curve_rows
 from dentflow.report.views.view import View
 
 
 class GradesView(View):
-    terms = ("kappa", "cut", "rps", "recall", "precision", "macro_f1", "auc")
+    terms = ("kappa", "cut", "rps", "recall", "precision", "macro_f1", "auc", "accuracy")
     gallery_words = "one row for each true grade", "a higher grade"
 
     def sections(self, page: Page) -> None:
@@ -16,11 +16,8 @@ class GradesView(View):
         table.iloc[0, -1] = ""  # every case reaches the lowest grade
         page.section("Grade by grade")
         page.table("per_class", table, f"{results.name(results.lead)}, by grade.")
-        page.figure(
-            "confusion",
-            confusion_matrix(results.predictions(), target),
-            "What each true grade was called. Each row adds up to 100%; counts are in brackets. "
-            "The further a cell lies from the diagonal, the more it costs in weighted kappa.",
+        self._confusion_figure(
+            page, " The further a cell lies from the diagonal, the more it costs in weighted kappa."
         )
         rows = curve_rows(results)
         places, chances = target.encoded(rows["label"]), rows[target.probability_columns].to_numpy()

@@ -18,7 +18,7 @@ _MOST_DOTS = 3000
 
 
 class NumbersView(View):
-    terms = ("mae", "rmse", "r2", "bias", "rank_correlation", "case_interval")
+    terms = ("mae", "rmse", "r2", "bias", "rank_correlation", "case_interval", "agreement")
     gallery_words = "one row for each range of the true value", "a higher value"
     limit = "Its errors and intervals hold for patients like these, within their range of values."
 

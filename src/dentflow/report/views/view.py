@@ -7,10 +7,13 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from dentflow.report.case_browser import TEST
+from dentflow.report.figures import confusion_grid, confusion_matrix
 from dentflow.report.gallery import Lines, by_error
+from dentflow.report.grid import Selection
 from dentflow.report.page import Page
 from dentflow.report.results import Results
-from dentflow.report.words import interval
+from dentflow.report.words import PROTOCOL_NAMES, interval
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,22 @@ class View(ABC):
         )
         groups = target.groups(rows["label"])
         return {name: by_error(rows[inside]) for name, inside in groups.items() if inside.any()}
+
+    @property
+    def tested(self) -> Selection:
+        """These results' cases, in the case browser."""
+        return {TEST: PROTOCOL_NAMES[self.results.protocol]}
+
+    def _confusion_figure(self, page: Page, more: str = "") -> None:
+        rows, target = self.results.predictions(), self.results.target
+        caption = (
+            f"What each true {target.group_noun[0]} was called. Each row adds up to 100%, and a "
+            "darker cell holds more of it; counts are in brackets."
+        )
+        if (seeds := rows["seed"].nunique()) > 1:
+            caption += f" They are means over {seeds} seeds."
+        grid = confusion_grid(rows, target, self.tested)
+        page.figure("confusion", confusion_matrix(rows, target), caption + more, grid=grid)
 
     def _class_table(self, noun: str, metrics: tuple[str, ...]) -> pd.DataFrame:
         results = self.results

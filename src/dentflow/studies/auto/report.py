@@ -11,7 +11,7 @@ from dentflow.common.methods import Run
 from dentflow.common.paths import PIXELS_FOLDER
 from dentflow.evaluation.names import PART_NAMES
 from dentflow.images.store import PixelStore
-from dentflow.report.gallery import gallery, read_maps, with_image_facts
+from dentflow.report.gallery import Maps, gallery, read_maps, with_image_facts
 from dentflow.report.methods import Topics
 from dentflow.report.page import Page
 from dentflow.report.study import StudyReport
@@ -22,6 +22,7 @@ from dentflow.studies.auto.methods import auto_topics
 
 class AutoReport(StudyReport):
     shows_only_headlines = True
+    mapped_by = "the frozen features and the network"
     advice_if_plain_leads = ""
 
     @cached_property
@@ -32,6 +33,10 @@ class AutoReport(StudyReport):
     @cached_property
     def parts(self) -> list[str]:
         return list(dict.fromkeys(self.weights["part"]))
+
+    @cached_property
+    def maps(self) -> Maps:
+        return read_maps(self.results, self.results.lead["model"]) if NETWORK in self.parts else {}
 
     @cached_property
     def arms(self) -> list[Arm]:
@@ -77,7 +82,7 @@ class AutoReport(StudyReport):
 
     def _maps_section(self, page: Page) -> None:
         results = self.results
-        maps, rows = read_maps(results, results.lead["model"]), results.predictions()
+        maps, rows = self.maps, results.predictions()
         pixels = PixelStore(results.caches / PIXELS_FOLDER, DINO.pretrained.image_size)
         among = ""
         if len(maps) < len(rows):
@@ -89,7 +94,7 @@ class AutoReport(StudyReport):
         page.section("Where the model looked")
         page.figure(
             "evidence",
-            gallery(lines, maps, pixels),
+            gallery(lines, maps, pixels, results.name(results.lead)),
             f"Test cases, {in_rows}.{among} Colour marks where the frozen features and the network "
             f"found most support for {supported}. It points to a region, and is no outline of a "
             "lesion.",

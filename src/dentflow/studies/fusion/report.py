@@ -1,5 +1,7 @@
 """The `fusion` study's report."""
 
+from functools import cached_property
+
 from dentflow.report.explanations import shap_section
 from dentflow.report.findings import gain_answers, plain_result
 from dentflow.report.methods import Topics
@@ -10,6 +12,7 @@ from dentflow.studies.fusion.sections import (
     arms_section,
     cases_section,
     ensembles_section,
+    mask_alarms,
     masks_section,
     permutation_section,
 )
@@ -17,6 +20,17 @@ from dentflow.studies.fusion.sections import (
 
 class FusionReport(NetworkReport):
     shows_only_headlines = True
+    asks = "radiomics_adds"
+
+    def question(self) -> str:
+        return (
+            f"Does a model {self.task} better with radiomics (measures of shape and texture) than "
+            "with a network's view of the image alone?"
+        )
+
+    @cached_property
+    def alarms(self) -> list[str]:
+        return [*super().alarms, *mask_alarms(self.results, self.results.lead["model"])]
 
     def opening(self) -> str:
         return gain_answers(self.results)[0]
@@ -36,8 +50,8 @@ class FusionReport(NetworkReport):
         masks_section(page, self.results)
         ensembles_section(page, self.results)
         for model in self.results.study.members_for(self.results.protocol):
-            shap_section(page, self.results, model)
-        cases_section(page, self.results, self.maps)
+            shap_section(page, self.results, model, mask_alarms(self.results, model))
+        cases_section(page, self.cases)
         permutation_section(page, self.results)
 
     def model_topics(self) -> Topics:

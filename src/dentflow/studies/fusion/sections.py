@@ -1,16 +1,18 @@
 """The sections of a `fusion` study."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from dentflow.arms.features import DRAWN
 from dentflow.arms.permutation import OBSERVED, permutation_p
+from dentflow.common.layout import UNRELIABLE
 from dentflow.common.paths import slug
 from dentflow.evaluation.names import ARM_NAMES
-from dentflow.images.tiles import overlay
 from dentflow.report.canvas import COLOURS, GREY, canvas
+from dentflow.report.explanations import importances
 from dentflow.report.figures import confusion_matrix
 from dentflow.report.gallery import (
-    Maps,
     class_lines,
     gallery,
     mean_maps,
@@ -20,16 +22,11 @@ from dentflow.report.gallery import (
     with_image_facts,
 )
 from dentflow.report.networks import network_pixels
-from dentflow.report.page import Case, Page, picture_address
+from dentflow.report.page import Page
 from dentflow.report.results import StudyResults
-from dentflow.report.waterfall import waterfall
-from dentflow.report.words import (
-    FLAT_MAP,
-    interval,
-    number,
-    p_value,
-)
-from dentflow.targets.exclusive import Unordered
+from dentflow.report.study_cases import StudyCases
+from dentflow.report.views.calls import calls_of
+from dentflow.report.words import interval, number, p_value, probability
 
 _OUTCOMES = {
     "ok": "Usable",
@@ -113,6 +110,18 @@ def masks_section(page: Page, results: StudyResults) -> None:
         page.bullets(results.said(question, protocol=results.protocol))
 
 
+def mask_alarms(results: StudyResults, model: str) -> list[str]:
+    pushes = importances(results, model)
+    # An ensemble's features start with the name of their network.
+    if pushes.empty or not pushes.iloc[0] or not pushes.index[0].endswith(UNRELIABLE):
+        return []
+    return [
+        f"The strongest feature of {results.name(results.lead | {'model': model})} is whether the "
+        f"Grad-CAM mask failed its check ({UNRELIABLE}). That describes the network's map, not the "
+        "anatomy: it is no finding, and any gain may come from it rather than from radiomics."
+    ]
+
+
 def ensembles_section(page: Page, results: StudyResults) -> None:
     target = results.target
     for title, members in results.study.members_for(results.protocol).items():
@@ -132,6 +141,7 @@ def ensembles_section(page: Page, results: StudyResults) -> None:
                 class_lines(with_image_facts(rows, results.samples), target.classes),
                 maps,
                 network_pixels(results),
+                results.name(results.lead | {"model": title}),
             ),
             f"The calls of {title} on test cases, over the mean of its networks' Grad-CAM maps for "
             "the class that was called. The maps are the networks', not the classifier's.",
@@ -139,25 +149,23 @@ def ensembles_section(page: Page, results: StudyResults) -> None:
         )
 
 
-def cases_section(page: Page, results: StudyResults, maps: Maps) -> None:
-    target, pixels, classes = results.target, network_pixels(results), results.target.classes
-    assert isinstance(target, Unordered)
-    rows = with_confidence(with_image_facts(results.predictions(), results.samples), classes)
-    shown = []
-    for label, of_class in rows.groupby("label"):
+def cases_section(page: Page, cases: StudyCases) -> None:
+    """A few that are always in view, as on paper."""
+    results, shown = cases.results, []
+    rows = cases.rows[cases.rows["protocol"] == results.protocol]
+    outputs = calls_of(results.target).mapped_outputs(rows)
+    for label, of_class in with_confidence(rows, results.target.classes).groupby("label"):
         for kind, picked in pick_cases(of_class).items():
-            for case in picked.head(0 if kind == "Random" else 1).to_dict("records"):
-                about = target.explained_class(case["predicted"])
-                heat = maps[case["sample_id"]][classes.index(about)]
-                tile = overlay(pixels.read([case["key"]])[0], heat, case["width"], case["height"])
+            for index, case in picked.head(0 if kind == "Random" else 1).iterrows():
+                about = results.target.classes[outputs[index]]
                 text = f"{kind}. Truly “{label}”, called “{case['predicted']}”. "
-                text += f"Probability of “{about}”: {case[f'p_{about}']:.0%}."
-                text += "" if heat.any() else FLAT_MAP
-                steps = waterfall(
-                    results.rows("shap", model=results.lead["model"], sample_id=case["sample_id"])
-                )
-                shown.append(Case(case["sample_id"], text, [picture_address(tile)], steps))
+                text += f"Probability of “{about}”: {probability(case[f'p_{about}'])}."
+                shown.append(replace(cases.details(index), title=case["sample_id"], text=text))
     page.section("Single cases")
+    page.text(
+        f"The calls and the SHAP values are those of {results.name(results.lead)}. The maps are "
+        "its network's, which may have called a case otherwise."
+    )
     page.cases(shown)
 
 
