@@ -80,7 +80,7 @@ def test_a_folds_model_gives_the_workflows_predictions(project, tmp_path):
     folder = project.output / "s/classifiers/auto/holdout/0/seed-0"
     assert_same_probabilities(predict(folder, [manifest], tmp_path), stored)
     page = (tmp_path / "index.html").read_text()
-    assert "SHAP toward" in page and page.count("data:image/jpeg") == 3
+    assert "SHAP toward" in page and page.count("data:image/jpeg") == 2 * 3
 
 
 def test_the_final_model_stands_alone_and_says_what_it_needs(project, tmp_path):

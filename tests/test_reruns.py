@@ -96,9 +96,15 @@ def test_tables_hold_each_test_sample_once_and_agree_with_scikit_learn(project):
 
 def test_the_report_is_self_contained_and_users_text_stays_text(project):
     page = (project.output / "s" / "report.html").read_text()
-    assert "Synthetic data" in page and "&lt;script&gt;" in page and "<script" not in page
+    assert (
+        "Synthetic data" in page and "&lt;script&gt;" in page and page.count("<script") == 2
+    )  # ours, and its data
     assert "<script" not in (project.output / "dag-report.html").read_text()
-    assert set(re.findall(r'(?:src|href)="(data:|#|[^"]*)', page)) == {"data:", "#"}
+    assert set(re.findall(r'(?:src|href)="(data:|#|paper/|[^"]*)', page)) == {
+        "data:",
+        "#",
+        "paper/",
+    }
     assert project.answer("holdout_independent") == "yes"
     assert not list(project.folder.parent.rglob("pwned"))
 

@@ -105,7 +105,11 @@ def test_a_study_learns_and_its_model_is_validated_on_new_cases(project, tmp_pat
 def test_a_page_on_numbers_says_nothing_of_classes(project):
     for name in ("size_images", "size_table"):
         folder = project.output / name
-        page = re.sub(r"(?s)<style.*?</style>|<[^>]*>", " ", (folder / "report.html").read_text())
+        page = re.sub(
+            r"(?s)<style.*?</style>|<script>.*?</script>|<[^>]*>",
+            " ",
+            (folder / "report.html").read_text(),
+        )
         text = page + (folder / "model" / "card.md").read_text()
         assert not re.findall(r"AUC|robabilit|ogistic|\bclass(?:es)?\b|F1|entropy", text)
         assert "Bland–Altman" in page and (folder / "paper/figures/agreement.pdf").exists()
