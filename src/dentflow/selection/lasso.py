@@ -23,12 +23,23 @@ def cross_validated_lasso(
     folds: np.ndarray,
     patience: int,
 ) -> np.ndarray:
-    """The coefficients of the standardised features, at the λ with the least CV deviance.
-
-    The search ends `patience` steps after the least deviance so far.
-    """
+    """The coefficients of the standardised features, at the λ with the least CV deviance."""
     features = standardised(features, copies)
     path = lambda_path(features, outcome, copies)
+    best = np.argmin(held_out_deviances(features, outcome, copies, folds, path, patience))
+    return coefficient_path(features, outcome, copies, path[: best + 1])[best]
+
+
+@kernel
+def held_out_deviances(
+    features: np.ndarray,
+    outcome: np.ndarray,
+    copies: np.ndarray,
+    folds: np.ndarray,
+    path: np.ndarray,
+    patience: int,
+) -> np.ndarray:
+    """The CV deviance at each λ, until `patience` steps after the least so far."""
     count = folds.max() + 1
     weights = np.empty((count, len(outcome)))
     for fold in range(count):
@@ -42,9 +53,8 @@ def cross_validated_lasso(
             scales[fold, j] = np.sqrt(variance) if variance > 1e-10 else np.inf
 
     coefficients, logits = np.zeros((count, len(features))), np.zeros((count, len(outcome)))
-    best, least = 0, np.inf
+    deviances = np.zeros(len(path))
     for step in range(len(path)):
-        deviance = 0.0
         for fold in range(count):
             penalties = path[step] * scales[fold]
             descend(
@@ -56,18 +66,25 @@ def cross_validated_lasso(
                 logits[fold],
                 TOLERANCE,
             )
-            deviance += _held_out_deviance(logits[fold], outcome, copies, folds, fold)
-        if deviance < least:
-            best, least = step, deviance
-        elif step - best >= patience:
-            break
+            deviances[step] += _held_out_deviance(logits[fold], outcome, copies, folds, fold)
+        if step - np.argmin(deviances[: step + 1]) >= patience:
+            return deviances[: step + 1]
+    return deviances
 
-    chosen, logit = np.zeros(len(features)), np.zeros(len(outcome))
-    for step in range(1, best + 1):  # at the path's start all coefficients are 0
+
+@kernel
+def coefficient_path(
+    features: np.ndarray, outcome: np.ndarray, copies: np.ndarray, path: np.ndarray
+) -> np.ndarray:
+    """The coefficients (step, feature). The last are the most exact, since they are chosen from."""
+    coefficients, logits = np.zeros((len(path), len(features))), np.zeros(len(outcome))
+    weights = copies / copies.sum()
+    for step in range(1, len(path)):  # at the path's start all coefficients are 0
+        coefficients[step] = coefficients[step - 1]
         penalties = np.full(len(features), path[step])
-        tolerance = TOLERANCE / 1000 if step == best else TOLERANCE
-        descend(features, outcome, copies / copies.sum(), penalties, chosen, logit, tolerance)
-    return chosen
+        tolerance = TOLERANCE / 1000 if step == len(path) - 1 else TOLERANCE
+        descend(features, outcome, weights, penalties, coefficients[step], logits, tolerance)
+    return coefficients
 
 
 @kernel

@@ -31,11 +31,15 @@ class Resamples:
         """Each case's copies and its stratified CV fold. All copies of a patient share a fold."""
         random, count = np.random.default_rng([self.seed, stage, number]), len(self.patient_outcome)
         copies = np.bincount(random.integers(count, size=count), minlength=count)
-        order = random.permutation(np.flatnonzero(copies))
-        order = order[np.argsort(self.patient_outcome[order], kind="stable")]
-        fold = np.zeros(count, np.int64)
-        fold[order] = np.arange(len(order)) % folds
-        return copies[self.patients].astype(np.float64), fold[self.patients]
+        fold = self.deal(random.permutation(np.flatnonzero(copies)), folds)
+        return copies[self.patients].astype(np.float64), fold
+
+    def deal(self, shuffled_patients: np.ndarray, folds: int) -> np.ndarray:
+        """Each case's fold, when these patients are dealt out by their outcome."""
+        by_outcome = np.argsort(self.patient_outcome[shuffled_patients], kind="stable")
+        fold = np.zeros(len(self.patient_outcome), np.int64)
+        fold[shuffled_patients[by_outcome]] = np.arange(len(by_outcome)) % folds
+        return fold[self.patients]
 
     def lasso_rows(
         self, copies: np.ndarray, fold: np.ndarray, number: int

@@ -1,5 +1,7 @@
 """The `signature` study's report."""
 
+from functools import cached_property
+
 import pandas as pd
 
 from dentflow.cohort.feature_columns import radiomic_columns
@@ -7,6 +9,9 @@ from dentflow.report.methods import Topics
 from dentflow.report.page import Page
 from dentflow.report.study import StudyReport
 from dentflow.studies.signature.methods import signature_topics
+from dentflow.studies.signature.path_section import lasso_path_section
+from dentflow.studies.signature.rad_score import FinalCases, RadScore, fit_rad_scores
+from dentflow.studies.signature.rad_score_section import rad_score_section, rad_score_topics
 from dentflow.studies.signature.sections import (
     classifiers_section,
     overlays_section,
@@ -44,8 +49,19 @@ class SignatureReport(StudyReport):
 
     def explanation_sections(self, page: Page) -> None:
         selection_section(page, self.results)
+        lasso_path_section(page, self.results, self.final_cases)
         super().explanation_sections(page)
+        rad_score_section(page, self.results, self.final_cases, self.rad_scores)
         overlays_section(page, self.results)
 
     def model_topics(self) -> Topics:
-        return signature_topics(self.results, self.arms)
+        topics = signature_topics(self.results, self.arms)
+        return topics | rad_score_topics(self.final_cases, self.rad_scores)
+
+    @cached_property
+    def final_cases(self) -> FinalCases:
+        return FinalCases.of(self.results)
+
+    @cached_property
+    def rad_scores(self) -> list[RadScore]:
+        return fit_rad_scores(self.final_cases)
