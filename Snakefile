@@ -6,7 +6,7 @@ from dentflow.common.console import collect_garbage_seldom
 
 collect_garbage_seldom()
 
-from dentflow.pipeline.rules import CNN_ENV, DATA_ENV, Rules
+from dentflow.pipeline.rules import CNN_ENV, DATA_ENV, MODEL_ENV, Rules
 
 RULES = Rules(workflow, config)
 

@@ -42,6 +42,10 @@ def write_discs(folder, name, count, seed):
             " | ".join(["stripes"] * s + ["hole"] * h) for h, s in zip(hole, stripes, strict=True)
         ],
     )
+    for label in TARGETS:
+        table[f"read_{label}"] = table[label].where(
+            np.arange(count) % 4 > 0, table[label].shift(-1)
+        )
     table.assign(image=files).to_csv(folder / f"{name}-images.csv", index=False)
     seen = np.c_[radius / 4, 3 * hole, 3 * stripes] + random.normal(0, [0.3, 1, 1], (count, 3))
     table[["f1", "f2", "f3"]] = seen
@@ -58,9 +62,13 @@ def project(tmp_path_factory, tiny_weights):
     network = small_benchmark(tiny_weights)
     for label, target in TARGETS.items():
         roles = {"columns": {"label": label}, "ignore": [name for name in TARGETS if name != label]}
+        roles["ignore"] += [f"read_{name}" for name in TARGETS if name != label]
+        roles["readers"] = [f"read_{label}"]
+        cohorts[f"{label}_new"] = roles | {"manifest": "new-images.csv", "find_copies": False}
         cohorts[f"{label}_images"] = roles | {"manifest": "old-images.csv", "find_copies": False}
         cohorts[f"{label}_table"] = roles | {"table": "old-table.csv"}
         studies[f"{label}_images"] = network | {"target": target, "cohort": f"{label}_images"}
+        studies[f"{label}_images"]["external"] = [f"{label}_new"]
         studies[f"{label}_table"] = auto | {"target": target, "cohort": f"{label}_table"}
     studies["size_table"]["protocols"] = ["cross_center"]
     studies["signature"] = SMALL_SIGNATURE | {"cohort": "grade_table"}
@@ -86,7 +94,9 @@ def test_a_study_learns_and_its_model_is_validated_on_new_cases(project, tmp_pat
     folder = project.output / f"{label}_{source}"
     results = dentflow.load_results(folder)
     verdict = results.verdicts.query("question == 'beats_chance'").iloc[0]
-    metric, expected = headline_score(label, results.predictions.query("headline"))
+    metric, expected = headline_score(
+        label, results.predictions.query("headline and protocol != 'external'")
+    )
     assert (verdict["metric"], verdict["estimate"]) == (metric, pytest.approx(expected))
     assert verdict["answer"] == "yes" and "beats_plain" in set(results.verdicts["question"])
 
@@ -96,10 +106,22 @@ def test_a_study_learns_and_its_model_is_validated_on_new_cases(project, tmp_pat
     estimate = float(scores.set_index(["metric", "class"]).loc[(metric, ""), "estimate"])
     assert estimate == pytest.approx(headline_score(label, rows)[1])
     assert estimate < 1.5 if label == "size" else estimate > 0.6
+    if source == "images":
+        in_study = results.verdicts.query("question == 'beats_chance' and protocol == 'external'")
+        assert in_study["estimate"].item() == pytest.approx(estimate)
     unlabelled = pd.read_csv(new).drop(columns=label)
     if source == "table":
         again = dentflow.load_model(folder / "model").predict(unlabelled)
         assert "label" not in again and again["predicted"].tolist() == rows["predicted"].tolist()
+
+
+@pytest.mark.parametrize("label", ["size", "grade"])
+def test_a_reader_is_scored_like_the_model(project, label):
+    table = pd.read_csv(project.folder / "old-images.csv")
+    calls = pd.DataFrame({"label": table[label], "predicted": table[f"read_{label}"]})
+    metric, expected = headline_score(label, calls)
+    scores = project.table(f"{label}_images/readers").set_index(["protocol", "metric"])
+    assert scores["of_reader"]["internal", metric] == pytest.approx(expected)
 
 
 def test_a_page_on_numbers_says_nothing_of_classes(project):

@@ -1,3 +1,4 @@
+from dentflow.jobs.external import AuditExternal, JoinExternal, ScoreExternal
 from dentflow.jobs.results import Collect, CollectPredictions, Evaluate, Probe, RecordLooks, Shortcuts
 
 
@@ -27,6 +28,52 @@ rule collect_predictions:
         DATA_ENV
     shell:
         RULES.command(CollectPredictions)
+
+
+rule audit_external:
+    input:
+        RULES.inputs(AuditExternal),
+    output:
+        RULES.record(AuditExternal),
+    threads: 8
+    resources:
+        **RULES.resources(AuditExternal),
+    log:
+        RULES.log(AuditExternal),
+    conda:
+        DATA_ENV
+    shell:
+        RULES.command(AuditExternal)
+
+
+rule score_external:
+    input:
+        RULES.inputs(ScoreExternal),
+    output:
+        RULES.record(ScoreExternal),
+    threads: 8
+    resources:
+        **RULES.resources(ScoreExternal),
+    log:
+        RULES.log(ScoreExternal),
+    conda:
+        MODEL_ENV
+    shell:
+        RULES.command(ScoreExternal)
+
+
+rule join_external:
+    input:
+        RULES.inputs(JoinExternal),
+    output:
+        RULES.record(JoinExternal),
+    localrule: True
+    log:
+        RULES.log(JoinExternal),
+    conda:
+        DATA_ENV
+    shell:
+        RULES.command(JoinExternal)
 
 
 rule record_looks:

@@ -14,6 +14,7 @@ from dentflow.cohort.manifest import mask_columns, mask_problems
 from dentflow.common.digests import code_digest, digest
 from dentflow.common.errors import InputError, refuse
 from dentflow.common.files import atomic, content_hash, file_stamp
+from dentflow.common.paths import overlay_path
 from dentflow.images.formats import parts_of
 from dentflow.images.masks import WHOLE_MASK, read_regions
 from dentflow.images.outline import outline_picture
@@ -117,7 +118,3 @@ def checked_cases(
     facts, faults = inspect_cases(listing.rows, regions, folder, threads)
     rows = listing.rows.assign(files=case_files(listing.rows)).join(facts, how="inner")
     return rows, [f"row {number}: {fault}" for number, fault in faults.items()]
-
-
-def overlay_path(folder: Path, case: str) -> Path:
-    return folder / f"{case}.jpg"

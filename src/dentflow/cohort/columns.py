@@ -10,11 +10,11 @@ from dentflow.cells.categories import merged_categories, tidy_categories
 from dentflow.cells.findings import Findings
 from dentflow.cells.lists import lists_from_flags
 from dentflow.cells.missing import is_missing, missing_problems
-from dentflow.cohort.classes import in_classes
+from dentflow.cohort.classes import in_classes, merged_if_labels
 from dentflow.cohort.clinical import ages_in_years, clinical_values
 from dentflow.cohort.patients import patient_ids
 from dentflow.common.errors import InputError, quoted, refuse
-from dentflow.common.layout import BOX_ROLES, CLINICAL_PREFIX, Layout
+from dentflow.common.layout import BOX_ROLES, CLINICAL_PREFIX, READER_PREFIX, Layout
 from dentflow.common.tables import column_key, find_column, plain, read_user_table
 
 IDENTITY = ("patient_id", "label", "center", "fold", "sample_id")
@@ -101,7 +101,12 @@ def listing_of(
     rows = rows.drop(columns=[role for role in optional if columns.get(role) in ignored.values()])
     text = pd.DataFrame({name: table[column] for name, column in clinical.items()}, table.index)
     rows = rows.join(clinical_values(text, layout, findings).add_prefix(CLINICAL_PREFIX))
-    others = table.drop(columns=[*columns.values(), *clinical.values(), *ignored.values()])
+    readers = _named_columns(table, layout.readers, path)
+    for name, column in readers.items():
+        rows[READER_PREFIX + name] = merged_if_labels(table[column], layout.classes)
+    others = table.drop(
+        columns=[c for by_name in (columns, clinical, ignored, readers) for c in by_name.values()]
+    )
     # The sex may be a clinical column too, and is then described twice.
     notes = list(dict.fromkeys(findings.notes))
     return Listing(path, rows, others, findings.problems, notes, listed - len(rows))

@@ -1,6 +1,6 @@
 """The duplicate audit: keypoints vote for candidates, and the aligned pixels decide."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -37,56 +37,75 @@ NO_COPIES = pd.DataFrame(columns=list(_COLUMNS)).astype(_COLUMNS)
 
 def find_copies(keys: Sequence[str], folder: Path, threads: int = 1) -> pd.DataFrame:
     """Pairs of content keys that show one picture. Only new images are searched for."""
-    cv2.setNumThreads(1)
-    audit, present = _Audit(folder), set(keys)
-    state = audit.read_state()
+    audit, present = _Audit(dict.fromkeys(keys, folder)), set(keys)
+    path = folder / f"copies-{audit.version}.json"
+    state = read_cached_json(path) or {"searched": [], "pairs": []}
     pairs = [pair for pair in state["pairs"] if present >= set(pair[:2])]
     # Two copies may have been linked only through one that has left.
     bereft = {key for pair in state["pairs"] if not present >= set(pair[:2]) for key in pair[:2]}
     new = sorted(present - (set(state["searched"]) - bereft))
     if new and len(keys) > 1:
-        with ThreadPoolExecutor(threads) as pool:
-            list(progress(pool.map(audit.add_keypoints, new), "Finding keypoints", len(new)))
-            index = _VoteIndex(keys, audit)
-            candidates = zip(new, pool.map(index.candidates, new), strict=True)
-            wanted = {
-                (min(key, other), max(key, other)) for key, others in candidates for other in others
-            }
-            untested = sorted(wanted - {tuple(pair[:2]) for pair in pairs})
-            scores = progress(
-                pool.map(audit.agreement, untested), "Checking look-alikes", len(untested)
-            )
-            pairs += [
-                [*p, score]
-                for p, score in zip(untested, scores, strict=True)
-                if score >= LEAST_AGREEMENT
-            ]
-        write_json(audit.state, {"searched": list(keys), "pairs": pairs})
+        known = {tuple(pair[:2]) for pair in pairs}
+        pairs += _search(audit, new, lambda pair: pair not in known, threads)
+        write_json(path, {"searched": list(keys), "pairs": pairs})
     return pd.DataFrame(sorted(pairs), columns=list(_COLUMNS)).astype(_COLUMNS)
 
 
+def copies_from(
+    new: Mapping[str, Path], known: Mapping[str, Path], threads: int = 1
+) -> dict[str, str]:
+    """The known key of each new picture that is a copy. Keys map to their pixel folders."""
+    audit = _Audit({**new, **known})
+    pairs = _search(
+        audit, sorted(audit.folders), lambda p: (p[0] in known) != (p[1] in known), threads
+    )
+    return dict(sorted(pair[:2], key=known.__contains__) for pair in pairs)
+
+
+def _search(
+    audit: "_Audit", keys: Sequence[str], is_wanted: Callable[[tuple[str, str]], bool], threads: int
+) -> list[list[Any]]:
+    """The copies of these keys among all of the audit's, each with its agreement."""
+    cv2.setNumThreads(1)
+    with ThreadPoolExecutor(threads) as pool:
+        list(progress(pool.map(audit.stored_keypoints, keys), "Finding keypoints", len(keys)))
+        index = _VoteIndex(list(audit.folders), audit)
+        candidates = zip(keys, pool.map(index.candidates, keys), strict=True)
+        pairs = {
+            (min(key, other), max(key, other)) for key, others in candidates for other in others
+        }
+        untested = sorted(filter(is_wanted, pairs))
+        scores = progress(
+            pool.map(audit.agreement, untested), "Checking look-alikes", len(untested)
+        )
+        return [
+            [*p, score]
+            for p, score in zip(untested, scores, strict=True)
+            if score >= LEAST_AGREEMENT
+        ]
+
+
 class _Audit:
-    def __init__(self, folder: Path) -> None:
-        self.thumbnails = PixelStore(folder, THUMBNAIL)
-        version = code_digest(Path(__file__))
-        self.folder, self.state = folder / f"keypoints-{version}", folder / f"copies-{version}.json"
+    def __init__(self, folders: Mapping[str, Path]) -> None:
+        self.folders, self.version = folders, code_digest(Path(__file__))
 
-    def read_state(self) -> dict[str, list]:
-        return read_cached_json(self.state) or {"searched": [], "pairs": []}
+    def thumbnail(self, key: str) -> np.ndarray:
+        return PixelStore(self.folders[key], THUMBNAIL).load(key)
 
-    def add_keypoints(self, key: str) -> None:
-        keypoints = find_keypoints(self.thumbnails.load(key))
-        with atomic(self.folder / f"{key}.npy") as temporary:
-            np.save(temporary, np.hstack([keypoints.places.view(np.uint8), keypoints.descriptors]))
+    def stored_keypoints(self, key: str) -> Path:
+        path = self.folders[key] / f"keypoints-{self.version}" / f"{key}.npy"
+        try:
+            np.load(path)
+        except (OSError, ValueError, EOFError):  # absent or damaged
+            keypoints = find_keypoints(self.thumbnail(key))
+            with atomic(path) as temporary:
+                np.save(
+                    temporary, np.hstack([keypoints.places.view(np.uint8), keypoints.descriptors])
+                )
+        return path
 
     def keypoints(self, key: str) -> Keypoints:
-        path = self.folder / f"{key}.npy"
-        try:
-            stored = np.load(path)
-        except (OSError, ValueError, EOFError):  # absent or damaged
-            self.add_keypoints(key)
-            stored = np.load(path)
-        places, descriptors = np.split(stored, [8], axis=1)
+        places, descriptors = np.split(np.load(self.stored_keypoints(key)), [8], axis=1)
         return Keypoints(places.copy().view(np.float32), descriptors)
 
     def agreement(self, pair: tuple[str, str]) -> float:
@@ -94,7 +113,7 @@ class _Audit:
         first, second = pair
         if matrix is None:
             return 0.0
-        return agreement(self.thumbnails.load(first), self.thumbnails.load(second), matrix)
+        return agreement(self.thumbnail(first), self.thumbnail(second), matrix)
 
 
 class _VoteIndex:

@@ -63,8 +63,16 @@ def name_rows(listing: Listing, values: pd.DataFrame) -> None:
     ids = patients.where(~patients.duplicated(keep=False), patients + "#" + keys.str[:8])
     twin = rows.sort_values("label").groupby(ids).cumcount().reindex(ids.index)
     name_samples(listing, ids.where(twin == 0, ids + "-" + twin.astype(str)))
-    telling = values.count(axis=1) >= _VALUES_TO_IDENTIFY
-    rows["key"] = keys.where(telling, keys + rows["sample_id"].map(digest))
+    rows["key"] = keys.where(_is_telling(values), keys + rows["sample_id"].map(digest))
+
+
+def telling_keys(values: pd.DataFrame) -> pd.Series:
+    """Of the rows that have enough values to be told from any other patient's."""
+    return row_keys(values[_is_telling(values)])
+
+
+def _is_telling(values: pd.DataFrame) -> pd.Series:
+    return values.count(axis=1) >= _VALUES_TO_IDENTIFY
 
 
 def row_keys(values: pd.DataFrame) -> pd.Series:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from dentflow.cells.findings import Findings
 from dentflow.cohort.annotated import SPLITS, leaked_by_export
-from dentflow.cohort.cases import inspect_cases, overlay_path
+from dentflow.cohort.cases import inspect_cases
 from dentflow.cohort.columns import Listing
 from dentflow.cohort.copies import NO_COPIES, find_copies
 from dentflow.cohort.crops import cut_out
@@ -21,7 +21,7 @@ from dentflow.cohort.preview import write_preview
 from dentflow.cohort.unused import check_unused
 from dentflow.common.errors import refuse
 from dentflow.common.layout import CLINICAL_PREFIX, Uses
-from dentflow.common.paths import OVERLAYS_FOLDER, PIXELS_FOLDER, PREVIEW, THUMBNAIL
+from dentflow.common.paths import OVERLAYS_FOLDER, PIXELS_FOLDER, PREVIEW, THUMBNAIL, overlay_path
 from dentflow.config.cohorts import Cohort
 from dentflow.images.formats import is_volume
 from dentflow.images.store import PixelStore

@@ -6,6 +6,9 @@ import pandas as pd
 
 from dentflow.cells.label_checks import negative_classes
 from dentflow.common.paths import PREVIEW
+from dentflow.common.words import rounded
+from dentflow.evaluation.metrics import spoken_name
+from dentflow.evaluation.precision import expected_interval
 from dentflow.jobs.plan import CohortPlan
 from dentflow.pipeline.config import Config
 from dentflow.pipeline.project import Project
@@ -56,6 +59,17 @@ def _describe_cohort(cohort: CohortPlan, has_classes: bool) -> list[str]:
     ]
 
 
+def _precision(planned: StudyPlan) -> str:
+    target, level = planned.target, planned.study.interval_level
+    tested = planned.splits.query("protocol == @planned.study.protocols[0] and role == 'test'")
+    score, reach = expected_interval(target.labelled(planned.cohort.samples), tested, target, level)
+    return (
+        f"precision: if the {spoken_name(target, target.primary_metric)} is {rounded(score, 2)}, "
+        f"its {level:.0%} interval will reach about {rounded(reach, 2)} either way; four times the "
+        "patients would halve that"
+    )
+
+
 def _describe_study(planned: StudyPlan) -> list[str]:
     folds = Counter(protocol for protocol, _ in planned.fits.folds)
     steps = planned.plan.ancestry([step.record for _, step in planned.fits.fits.values()])
@@ -73,6 +87,8 @@ def _describe_study(planned: StudyPlan) -> list[str]:
         f"Study {planned.name} ({planned.study.kind})",
         *(f"  {line}" for line in sides),
         f"  folds: {', '.join(f'{protocol} {count}' for protocol, count in folds.items())}",
+        f"  {_precision(planned)}",
+        *(f"  {each.in_words}" for each in planned.external),
         f"  jobs of a full run: {', '.join(f'{n} {what}' for what, n in jobs.items() if n)}",
         *(f"  note: {note}" for note in planned.notes),
     ]

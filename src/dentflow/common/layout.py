@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 CLINICAL_PREFIX = "clinical_"
+READER_PREFIX = "reader_"
 # Of the radiomics in a Grad-CAM mask that failed its check: the flag, and the values that it hides.
 UNRELIABLE, UNCHECKED_PREFIX = "mask_unreliable", "unchecked_"
 BOX_ROLES = ("x", "y", "width", "height")  # in pixels, from the top left corner
@@ -28,6 +29,7 @@ class Layout:
     label_separator: str | None = None  # if a case can have several labels
     classes: Mapping[str, Sequence[str]] = field(default_factory=dict)  # each with its labels
     cuts_boxes: bool = False
+    readers: Sequence[str] = ()
     # For annotations, which name no patients.
     patient_pattern: str | None = None
     patients: str | None = None  # the path of a table

@@ -8,6 +8,8 @@ from dentflow.common.paths import slug
 Method = tuple[str, str, str]  # model, arm and variant
 Comparison = tuple[str, Method, Method]  # with the family that Holm's correction covers
 PLAIN: Method = ("plain", "plain", "plain")  # the baseline of every study
+READER = "reader"  # the arm of a person's calls or scores, whose model is their column
+EXTERNAL = "external"  # the protocol of a saved model on another cohort, which is its fold
 
 
 @dataclass(frozen=True)

@@ -37,3 +37,7 @@ def slug(name: str) -> str:
         return name
     readable = re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_")[:40] or "x"
     return f"{readable}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+def overlay_path(folder: Path, case: str) -> Path:
+    return folder / f"{case}.jpg"

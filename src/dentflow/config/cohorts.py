@@ -109,6 +109,8 @@ class Cohort(Section):
     """Columns for Table 1, and for the models of an `auto` or a signature study."""
     categorical: list[str] = []
     """Clinical columns whose numbers are codes."""
+    readers: list[str] = []
+    """Columns with people's calls or scores, to set beside the model's. They are never features."""
     ignore: list[str] = []
     """Columns that no study may use, such as `mask`, or a feature table's that are no features."""
     regions: dict[Name, Parts] = {}
@@ -146,6 +148,18 @@ class Cohort(Section):
         return self
 
     @model_validator(mode="after")
+    def _readers_are_nothing_else(self) -> Self:
+        self.readers = list({column_key(name): name for name in self.readers}.values())
+        labels = self.label_columns or [self.columns.label or "label"]
+        for role, names in {
+            "a clinical column": self.clinical_columns,
+            "the label": labels,
+        }.items():
+            if both := [r for r in self.readers if column_key(r) in map(column_key, names)]:
+                raise ValueError(f"{quoted(both)} cannot be both a reader and {role}")
+        return self
+
+    @model_validator(mode="after")
     def _each_label_in_one_class(self) -> Self:
         counts = Counter(
             label for labels in self.classes.values() for label in {*map(plain, labels)}
@@ -178,6 +192,7 @@ class Cohort(Section):
             self.ignore,
             label_columns=self.label_columns,
             classes=self.classes,
+            readers=self.readers,
             cuts_boxes=box.isdisjoint(map(column_key, self.ignore)),
             patient_pattern=self.patient_pattern,
             patients=str(self.patients) if self.patients else None,

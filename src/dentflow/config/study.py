@@ -46,6 +46,12 @@ class StudySettings(LabelSettings):
     cohort: Name
     target_sensitivity: float | None = Field(None, gt=0, le=1)
     """Set a binary study's threshold to reach this sensitivity, in place of Youden's index."""
+    fixed_specificity: float = Field(0.9, gt=0, lt=1)
+    """A binary study also reports its sensitivity at this specificity."""
+    prevalence: float | None = Field(None, gt=0, lt=1)
+    """The positive class's share where the model would be used, for its predictive values."""
+    external: list[Name] = []
+    """Other cohorts, on which the final model is tested."""
     protocols: list[Protocol] = Field(["internal"], min_length=1)
     folds: int = Field(5, ge=2, le=100)
     """Folds of the `internal` protocol, unless the cohort has a `fold` column."""
@@ -58,6 +64,8 @@ class StudySettings(LabelSettings):
     """The level of every interval. Verdicts are tests at one minus this."""
     leakage_probe: bool = False
     """Also run the leaky protocol, and show the inflation beside the honest result."""
+    learning_curve: bool = False
+    """Also fit the headline to an eighth, a quarter and half of each fold's training patients."""
 
     defaults: ClassVar[dict[str, Any]] = {}
 
@@ -76,6 +84,7 @@ class StudySettings(LabelSettings):
             "validation_fraction": 0,
             "salt": f"{seed}/{self.resplit}",
             "center_control": True,
+            "learning_curve": self.learning_curve,
         }
 
     def first_seed(self, seed: int) -> int:
@@ -93,8 +102,11 @@ class StudySettings(LabelSettings):
 
     @model_validator(mode="after")
     def _settings_agree(self) -> Self:
-        if self.target_sensitivity is not None and self.positive is None:
-            raise ValueError("`target_sensitivity` needs a `positive` class")
-        if self.leakage_probe and "internal" not in self.protocols:
-            raise ValueError("`leakage_probe` needs the `internal` protocol to compare with")
+        self.external = list(dict.fromkeys(self.external))
+        for key in ("target_sensitivity", "prevalence"):
+            if getattr(self, key) is not None and self.positive is None:
+                raise ValueError(f"`{key}` needs a `positive` class")
+        for key in ("leakage_probe", "learning_curve"):
+            if getattr(self, key) and "internal" not in self.protocols:
+                raise ValueError(f"`{key}` needs the `internal` protocol to compare with")
         return self

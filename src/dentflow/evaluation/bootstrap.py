@@ -1,6 +1,6 @@
 """The patient bootstrap."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -55,6 +55,22 @@ class PatientBootstrap:
             for key, replicates in values.items()
         }
 
+    def statistic(
+        self, rows: pd.DataFrame, compute: Callable[[pd.DataFrame, np.ndarray], np.ndarray]
+    ) -> np.ndarray:
+        """Like a metric's values, for any function of one seed's rows and their weightings."""
+        seeds = []
+        for _, run in rows.groupby("seed"):
+            passes = self._weightings(self.groups.get_indexer(run["group"]))
+            with np.errstate(invalid="ignore", divide="ignore"):
+                seeds.append(np.concatenate([compute(run, weights) for weights in passes]))
+        return defined_mean(np.stack(seeds, axis=-1))
+
+    def _weightings(self, groups: np.ndarray) -> Iterator[np.ndarray]:
+        width = max(1, _WEIGHTS_PER_PASS // len(groups))
+        for start in range(0, self.copies.shape[1], width):
+            yield self.copies[groups, start : start + width].astype(float)
+
     def _seeds(self, predictions: pd.DataFrame, target: Target) -> list[tuple[np.ndarray, ...]]:
         """Each seed's groups, labels, calls and scores."""
         columns = (
@@ -74,10 +90,8 @@ class PatientBootstrap:
         predicted: np.ndarray,
         scores: np.ndarray,
     ) -> MetricValues:
-        width = max(1, _WEIGHTS_PER_PASS // len(labels))
         parts = []
-        for start in range(0, self.copies.shape[1], width):
-            weights = self.copies[groups, start : start + width].astype(float)
+        for weights in self._weightings(groups):
             with np.errstate(invalid="ignore"):  # a replicate may draw none of these patients
                 parts.append(compute_metrics(target, labels, predicted, scores, weights))
         return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}

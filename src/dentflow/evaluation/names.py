@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from dentflow.common.methods import PLAIN
+from dentflow.common.methods import PLAIN, READER
 from dentflow.evaluation.predictions import METHOD
 
 Namer = Callable[[str, str, str], str]  # a method's model, arm and variant, in words
@@ -36,11 +36,14 @@ def is_plain(rows: pd.DataFrame) -> pd.Series:
 
 def namer_for(methods: pd.DataFrame) -> Namer:
     """It gives the arm and the variant only where these methods have several."""
-    _, tells_arm, tells_variant = (methods.loc[~is_plain(methods), p].nunique() > 1 for p in METHOD)
+    models = methods[~is_plain(methods) & (methods["arm"] != READER)]
+    _, tells_arm, tells_variant = (models[part].nunique() > 1 for part in METHOD)
 
     def name(model: str, arm: str, variant: str) -> str:
         if (model, arm, variant) == PLAIN:
             return "the plain baseline"
+        if arm == READER:
+            return f"the reader “{model}”"
         return method_name(model, arm if tells_arm else "", variant if tells_variant else "")
 
     return name

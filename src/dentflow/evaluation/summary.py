@@ -95,7 +95,7 @@ class Evaluation(Scorer):
 
     def _usual_guess(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Always giving the usual answer. It describes the cohort, and is not chance."""
-        cases = rows.drop_duplicates("sample_id").assign(seed=0)
+        cases = rows.drop_duplicates(["fold", "sample_id"]).assign(seed=0)
         return cases.assign(**self.target.guess(cases["label"]))
 
     def _interval_rows(self, scores: Scores, **where: Any) -> Iterator[Row]:

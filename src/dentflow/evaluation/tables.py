@@ -8,4 +8,10 @@ EVALUATION_TABLES = (
     "gaps",
     "subgroups",
     "verdicts",
+    "patient_metrics",
+    "operating_points",
+    "suspects",
+    "readers",
+    "agreement",
+    "learning_curve",
 )

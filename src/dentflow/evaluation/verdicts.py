@@ -69,9 +69,9 @@ class Judge:
     def beats_chance(self, protocol: str, scores: Scores) -> Verdict:
         score, who = scores[self.scorer.primary], self.name(*self.lead)
         lead = metric_of(self.scorer.target, *self.scorer.primary).lead_over_chance
-        tested, sign = (scores[lead, OVERALL], 1) if lead else (score, self._direction)
+        tested, sign = (scores[lead, OVERALL], 1) if lead else (score, self.direction)
         p = tested.p_value(tested.chance)
-        answer = self._answer(p, sign * (tested.estimate - tested.chance) > 0)
+        answer = self.answer(p, sign * (tested.estimate - tested.chance) > 0)
         claim = {
             YES: f"{who} did better than chance",
             NO: f"{who} did not do better than chance",
@@ -81,18 +81,18 @@ class Judge:
             evidence = _UNDEFINED
         else:
             evidence = (
-                f"Its {self._metric} was {self._quoted(score)}, and shuffled predictions score "
+                f"Its {self.metric} was {self.quoted(score)}, and shuffled predictions score "
                 f"{_number(score.chance, _digits(score, 2))}"
             )
-            evidence += f", a lead of {self._quoted(tested)}." if lead else "."
+            evidence += f", a lead of {self.quoted(tested)}." if lead else "."
             if answer == UNCLEAR:
                 best = _number(tested.interval(self.scorer.level)["high"], _digits(tested, 2))
                 evidence += (
                     f" The data allow no skill at all, and also a {'lead' if lead else 'score'} as "
                     f"high as {best}."
                 )
-        sentence = f"{_where(protocol)}, {claim}. {evidence}"
-        return self._verdict("beats_chance", protocol, answer, p, sentence, score)
+        sentence = f"{place_in_words(protocol)}, {claim}. {evidence}"
+        return self.verdict("beats_chance", protocol, answer, p, sentence, score)
 
     def below_chance(self, rows: pd.DataFrame, scores: Scores) -> Verdict:
         """The alarm for swapped labels, on the lead's rows of one protocol."""
@@ -123,47 +123,58 @@ class Judge:
             UNCLEAR: "A model without skill can score that, so it is no sign of swapped labels.",
         }[answer]
         evidence = (
-            _UNDEFINED if np.isnan(p) else f"Its {measure} was {self._quoted(score)}. {meaning}"
+            _UNDEFINED if np.isnan(p) else f"Its {measure} was {self.quoted(score)}. {meaning}"
         )
-        sentence = f"{_where(protocol)}, {claim}. {evidence}"
-        verdict = self._verdict("below_chance", protocol, answer, p, sentence, score)
+        sentence = f"{place_in_words(protocol)}, {claim}. {evidence}"
+        verdict = self.verdict("below_chance", protocol, answer, p, sentence, score)
         return verdict | {"metric": target.ranking_metric, "center": place}
 
     def comparisons(
         self, protocol: str, scores: Mapping[Method, Scores], pairs: Sequence[Comparison]
     ) -> Iterator[Verdict]:
         primary = self.scorer.primary
-        for (family, first, second), difference, p in paired_differences(pairs, scores, primary):
-            answer = self._answer(p, self._direction * difference.estimate > 0)
-            one, other = self.name(*first), self.name(*second)
-            if added := _ADDED.get(family):
-                claims = {
-                    YES: f"{added} added to {other}",
-                    NO: f"{added} did not add to {other}, which did better without them",
-                    UNCLEAR: f"it is unclear whether {added} add to {other}",
-                }
-                sides = "{} with them and {} without"
-            else:
-                claims = {
-                    YES: f"{one} did better than {other}",
-                    NO: f"{one} did worse than {other}",
-                    UNCLEAR: f"it is unclear whether {one} does better or worse than {other}",
-                }
-                sides = "{} against {}"
-            sides = sides.format(
-                *(
-                    _number(scores[m][primary].estimate, _digits(difference, 3))
-                    for m in (first, second)
-                )
+        for pair, _, p in paired_differences(pairs, scores, primary):
+            _, first, second = pair
+            yield self.comparison(
+                protocol, pair, scores[first][primary], scores[second][primary], p
             )
-            evidence = f"The {self._metric} was {sides}, a difference of"
-            sentence = f"{_where(protocol)}, {claims[answer]}. " + self._difference_in_words(
-                evidence, difference, answer, ("loss", "gain")[:: self._direction]
-            )
-            question = "radiomics_adds" if added else f"beats_{family}"
-            methods = dict(zip([*METHOD, *OTHER_METHOD], [*first, *second], strict=True))
-            verdict = self._verdict(question, protocol, answer, p, sentence, difference)
-            yield verdict | methods | {"family": family}
+
+    def comparison(
+        self,
+        protocol: str,
+        pair: Comparison,
+        ours: Score,
+        theirs: Score,
+        p: float,
+        measure: str = "",
+    ) -> Verdict:
+        """The scores are paired. `measure` names them, if they are not of the primary metric."""
+        (family, first, second), difference = pair, ours.minus(theirs)
+        answer = self.answer(p, self.direction * difference.estimate > 0)
+        one, other = self.name(*first), self.name(*second)
+        if added := _ADDED.get(family):
+            claims = {
+                YES: f"{added} added to {other}",
+                NO: f"{added} did not add to {other}, which did better without them",
+                UNCLEAR: f"it is unclear whether {added} add to {other}",
+            }
+            sides = "{} with them and {} without"
+        else:
+            claims = {
+                YES: f"{one} did better than {other}",
+                NO: f"{one} did worse than {other}",
+                UNCLEAR: f"it is unclear whether {one} does better or worse than {other}",
+            }
+            sides = "{} against {}"
+        sides = sides.format(*(_number(s.estimate, _digits(difference, 3)) for s in (ours, theirs)))
+        evidence = f"The {measure or self.metric} was {sides}, a difference of"
+        sentence = f"{place_in_words(protocol)}, {claims[answer]}. " + self.difference_in_words(
+            evidence, difference, answer, ("loss", "gain")[:: self.direction]
+        )
+        question = "radiomics_adds" if added else f"beats_{family}"
+        methods = dict(zip([*METHOD, *OTHER_METHOD], [*first, *second], strict=True))
+        verdict = self.verdict(question, protocol, answer, p, sentence, difference)
+        return verdict | methods | {"family": family}
 
     def center_gaps(self, predictions: pd.DataFrame) -> Iterator[Verdict]:
         """For each centre, with Holm's correction over them, and for their mean."""
@@ -188,7 +199,7 @@ class Judge:
         yield self._center_gap(who, where, mean, p) | {"center": MEAN}
 
     def _center_gap(self, who: str, where: str, gap: Score | None, p: float) -> Verdict:
-        answer = self._answer(p, gap is not None and gap.estimate > 0)
+        answer = self.answer(p, gap is not None and gap.estimate > 0)
         trained = "When it had learned from other centres only"
         claim = {
             YES: f"{trained}, {who} did worse {where}",
@@ -200,10 +211,10 @@ class Judge:
         if gap is None:
             evidence = f"There is no control {control}, so any gap may be due to fewer patients."
         else:
-            change = "loss" if self._direction > 0 else "rise"
-            start = f"Against a control {control}, its {change} in {self._metric} was"
-            evidence = self._difference_in_words(start, gap, answer, ("gain", "loss"))
-        return self._verdict("centre_gap", "cross_center", answer, p, f"{claim}. {evidence}", gap)
+            change = "loss" if self.direction > 0 else "rise"
+            start = f"Against a control {control}, its {change} in {self.metric} was"
+            evidence = self.difference_in_words(start, gap, answer, ("gain", "loss"))
+        return self.verdict("centre_gap", "cross_center", answer, p, f"{claim}. {evidence}", gap)
 
     def _center_methods(self, rows: pd.DataFrame) -> dict[str, Method]:
         """The lead, unless a centre's headline in the lead's arm is another model."""
@@ -227,25 +238,25 @@ class Judge:
         suspects = [
             (site, score, p)
             for (site, score), p in zip(sites.items(), adjusted, strict=True)
-            if self._answer(p, score.estimate < score.chance) == YES
+            if self.answer(p, score.estimate < score.chance) == YES
         ]
         return min(suspects, key=lambda suspect: suspect[2], default=None)
 
     def _below_chance(self, ranking: Score) -> str:
-        return self._answer(ranking.p_value(ranking.chance), ranking.estimate < ranking.chance)
+        return self.answer(ranking.p_value(ranking.chance), ranking.estimate < ranking.chance)
 
-    def _answer(self, p: float, as_asked: bool) -> str:
+    def answer(self, p: float, as_asked: bool) -> str:
         if p < 1 - self.scorer.level:
             return YES if as_asked else NO
         return UNCLEAR
 
-    def _difference_in_words(
+    def difference_in_words(
         self, start: str, difference: Score, answer: str, below_and_above_zero: Sequence[str]
     ) -> str:
         _, low, high = difference.interval(self.scorer.level).values()
         if np.isnan(low):
             return _UNDEFINED
-        words = f"{start} {self._quoted(difference, 3)}."
+        words = f"{start} {self.quoted(difference, 3)}."
         if answer != UNCLEAR:
             return words
         if not low <= 0 <= high:
@@ -256,7 +267,7 @@ class Judge:
             f"to a {above} of {_number(high, digits)}."
         )
 
-    def _verdict(
+    def verdict(
         self,
         question: str,
         protocol: str,
@@ -272,7 +283,7 @@ class Judge:
             verdict |= score.interval(self.scorer.level) | {"reference": score.chance}
         return verdict
 
-    def _quoted(self, score: Score, digits: int = 2) -> str:
+    def quoted(self, score: Score, digits: int = 2) -> str:
         level, digits = self.scorer.level, _digits(score, digits)
         estimate, low, high = score.interval(level).values()
         # A narrow interval, or one that just clears chance, must not be rounded shut.
@@ -285,15 +296,15 @@ class Judge:
         return f"{_number(estimate, digits)} ({level * 100:g}% interval {limits})"
 
     @property
-    def _metric(self) -> str:
+    def metric(self) -> str:
         return spoken_name(self.scorer.target, self.scorer.target.primary_metric)
 
     @property
-    def _direction(self) -> int:
+    def direction(self) -> int:
         return direction(self.scorer.target)
 
 
-def _where(protocol: str) -> str:
+def place_in_words(protocol: str) -> str:
     return _WHERE.get(protocol, f"In the protocol “{protocol}”")
 
 

@@ -33,6 +33,7 @@ class CollectPredictions(Job):
     target: Target
     headlines: list[Method]
     history: File | None  # given where each centre's headline is its best on validation patients
+    has_readers: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +55,10 @@ class Evaluate(WithIntervals):
 
     predictions: File
     control: File | None  # for the centres
+    learning: File | None  # the fits to fewer patients
+    external_cases: File | None
+    fixed_specificity: float
+    prevalence: float | None
     protocols: list[str]
     other_looks: dict[str, Any]
     lead: Method
@@ -130,16 +135,31 @@ class Report(OnResults):
     checklists: list[File]
 
 
+@dataclass(frozen=True)
+class FinalModel:
+    """All that a study's saved model is made of. Its threshold comes from the `predictions`."""
+
+    fit: File
+    weights: dict[str, File]
+    cases: FoldCases
+    samples: File
+    predictions: File
+    lead: Method
+    protocol: str
+    target: Target
+    bootstraps: int
+    level: float
+    seed: int
+    target_sensitivity: float | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Package(OnResults):
     """Make the final fit a model that is complete in itself, with its card."""
 
     rule = "package"
 
-    final: File
-    weights: dict[str, File]
-    cases: FoldCases
-    seed: int
+    model: FinalModel
 
 
 @dataclass(frozen=True, kw_only=True)

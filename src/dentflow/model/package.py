@@ -12,7 +12,31 @@ from dentflow.arms.fitting import COORDINATES_FILE
 from dentflow.arms.saved import NOVELTY_FILE, SavedModel, weights_files
 from dentflow.common.files import content_hash
 from dentflow.common.published import files_in
+from dentflow.evaluation.operating_point import OperatingPoint
+from dentflow.evaluation.predictions import of_method
+from dentflow.evaluation.scorer import Scorer
+from dentflow.jobs.results import FinalModel
 from dentflow.model.novelty import Novelty
+from dentflow.model.threshold import final_operating_point
+
+
+def write_final_model(
+    model: FinalModel, folder: Path
+) -> tuple[pd.DataFrame, OperatingPoint | None]:
+    """Return the cases that it learned from, and its threshold if it has one."""
+    train, validation, _ = model.cases.read()
+    samples = model.target.labelled(pd.read_parquet(model.samples.path)).set_index("sample_id")
+    cases = samples.loc[[*train.index, *validation.index]]
+    point = final_operating_point(
+        Scorer(model.target, model.bootstraps, model.seed, model.level),
+        of_method(pd.read_parquet(model.predictions.path), model.protocol, model.lead),
+        validation if len(validation) else train,
+        model.target_sensitivity,
+    )
+    weights = {title: file.path for title, file in model.weights.items()}
+    threshold = point.threshold if point else None
+    package_model(model.fit.path.parent, weights, cases, len(train), threshold, folder)
+    return cases.reset_index(names="sample_id"), point
 
 
 def package_model(

@@ -13,6 +13,7 @@ from dentflow.targets.target import Target
 _NO_PART_OF_THE_DESIGN = {
     *("cohort", "protocols", "folds", "holdout_fraction", "resplit"),
     *("bootstraps", "interval_level", "leakage_probe", "permutations", "bank_gb"),
+    *("external", "fixed_specificity", "prevalence", "learning_curve"),
 }
 
 

@@ -48,8 +48,8 @@ class Project:
         """Raises one error that lists the problems of all cohorts and studies."""
         for name, study in self.config.studies.items():
             try:
-                if study.cohort in self.cohorts:
-                    self.studies[name] = StudyPlan(self.config, name, self.cohorts[study.cohort])
+                if self.cohorts.keys() >= {study.cohort, *study.external}:
+                    self.studies[name] = StudyPlan(self.config, name, self.cohorts)
             except InputError as error:
                 self.problems.append(f"study {name!r}: {error}")
         if self.problems:

@@ -21,7 +21,9 @@ from dentflow.pipeline.load import parse_config
 from dentflow.pipeline.server import start_server
 from dentflow.pipeline.session import Session, ending_plainly
 
-DATA_ENV, CNN_ENV = (str(ROOT / "envs" / f"{name}.yaml") for name in ("data", "cnn"))
+DATA_ENV, CNN_ENV, MODEL_ENV = (
+    str(ROOT / "envs" / f"{name}.yaml") for name in ("data", "cnn", "model")
+)
 _JOB_ENVIRONMENT = {
     # glibc would hand each large tensor back to the kernel; the page faults cost a third of a pass.
     "MALLOC_ARENA_MAX": "1",

@@ -10,14 +10,17 @@ from dentflow import __version__
 from dentflow.common.bundle import ROOT
 from dentflow.common.methods import PLAIN
 from dentflow.common.paths import STUDY_REPORT, assignments_path
+from dentflow.evaluation.readings import readings
 from dentflow.evaluation.tables import EVALUATION_TABLES
 from dentflow.jobs.cohorts import CheckSplits, Ingest, Split
+from dentflow.jobs.external import JoinExternal
 from dentflow.jobs.job import File
 from dentflow.jobs.plan import CohortPlan, Step
 from dentflow.jobs.results import (
     Collect,
     CollectPredictions,
     Evaluate,
+    FinalModel,
     Package,
     Probe,
     Provenance,
@@ -27,20 +30,35 @@ from dentflow.jobs.results import (
 )
 from dentflow.pipeline.config import Config
 from dentflow.pipeline.design import study_looks
+from dentflow.pipeline.external import External
 from dentflow.splits.assignments import Assignments
 from dentflow.splits.looks import Look, other_looks
-from dentflow.splits.protocols import CENTER_CONTROL, FINAL, PROBE, SplitSettings, make_splits
+from dentflow.splits.protocols import (
+    CENTER_CONTROL,
+    FINAL,
+    LEARNING,
+    PROBE,
+    SplitSettings,
+    make_splits,
+)
 from dentflow.studies.fits import FitPlan
 
 
 class StudyPlan:
     """Making one splits the cohort and plans the fits. `plan_results` adds what follows them."""
 
-    def __init__(self, config: Config, name: str, cohort: CohortPlan) -> None:
+    def __init__(self, config: Config, name: str, cohorts: dict[str, CohortPlan]) -> None:
         self.config, self.name, self.study = config, name, config.studies[name]
+        cohort = cohorts[self.study.cohort]
         self.cohort, self.plan = cohort, cohort.plan
         self.target = self.study.labelling.target(cohort.samples["label"])
         samples = self.target.labelled(cohort.samples)
+        classes = self.target.cohort_classes(cohort.samples["label"])
+        self.has_readers = not readings(cohort.samples, self.target, classes).empty
+        uses = self.study.model_uses(name, cohort.settings)
+        self.external = [
+            External(cohorts[other], cohort, self.target, uses) for other in self.study.external
+        ]
 
         self.assignments_path = assignments_path(name, self.study.resplit)
         self.assignments = Assignments.load(self.plan.root / self.assignments_path)
@@ -83,7 +101,8 @@ class StudyPlan:
             "provenance": self._plan_provenance(tables),
             "caches": self.cohort.caches,
         }
-        self._plan_model(results)
+        package = self.plan.add(Package(**results, model=self.model))
+        self.fits.publish(Path("model"), package.output("model"))
         checklists = [ROOT / "resources" / f"{name}.yaml" for name in self.study.checklists]
         files = [File.by_content(ROOT, path) for path in checklists]
         report = self.plan.add(Report(**results, checklists=files))
@@ -130,11 +149,16 @@ class StudyPlan:
             headlines=study.headlines,
             history=self.tables["history"] if study.picks_headline_by_center else None,
         )
-        predictions = self._add_table("predictions", add(collected).output("predictions.parquet"))
-        control = None
-        if parts := self._predictions(CENTER_CONTROL):
-            job = replace(collected, title=self.fits.title("control"), parts=parts, history=None)
-            control = self._add_table("control_predictions", add(job).output("predictions.parquet"))
+        own = add(replace(collected, has_readers=self.has_readers))
+        predictions = own.output("predictions.parquet")
+        self.model = self._final_model(predictions)
+        if self.external:
+            predictions = self._plan_external(predictions)
+        self._add_table("predictions", predictions)
+        for table, protocol in {"control": CENTER_CONTROL, "learning": LEARNING}.items():
+            if parts := self._predictions(protocol):
+                job = replace(collected, title=self.fits.title(table), parts=parts, history=None)
+                self._add_table(f"{table}_predictions", add(job).output("predictions.parquet"))
         intervals: dict[str, Any] = {
             "title": self.name,
             "size": self.cohort.thousands,
@@ -150,7 +174,11 @@ class StudyPlan:
             Evaluate(
                 **intervals,
                 predictions=predictions,
-                control=control,
+                control=self.tables.get("control_predictions"),
+                learning=self.tables.get("learning_predictions"),
+                external_cases=self.tables.get("external_cases"),
+                fixed_specificity=study.fixed_specificity,
+                prevalence=study.prevalence,
                 protocols=list(study.protocols),
                 other_looks=others,
                 lead=lead,
@@ -166,6 +194,35 @@ class StudyPlan:
             probe = add(Probe(**intervals, predictions=predictions, leaky=leaky, method=method))
             self._add_table("leakage_probe", probe.output("leakage_probe.parquet"))
 
+    def _final_model(self, predictions: File) -> FinalModel:
+        ((fit, step),) = (each for run, each in self.fits.fits.items() if run.protocol == FINAL)
+        return FinalModel(
+            fit=step.record,
+            weights=fit.weights,
+            cases=fit.cases,
+            samples=self.cohort.samples_file,
+            predictions=predictions,
+            lead=self.study.headlines[0],
+            protocol=self.study.protocols[0],
+            target=self.target,
+            bootstraps=self.study.bootstraps,
+            level=self.study.interval_level,
+            seed=self.config.seed,
+            target_sensitivity=self.study.target_sensitivity,
+        )
+
+    def _plan_external(self, own: File) -> File:
+        """Return the predictions of all protocols."""
+        steps = [each.plan(self.fits.title(each.cohort.name), self.model) for each in self.external]
+
+        def joined(table: str, parts: list[File]) -> File:
+            job = JoinExternal(title=self.fits.title(table), table=table, parts=parts)
+            return self.plan.add(job).output(f"{table}.parquet")
+
+        cases = joined("external_cases", [step.output("cases.json") for step in steps])
+        self._add_table("external_cases", cases)
+        return joined("predictions", [own, *(step.output("predictions.parquet") for step in steps)])
+
     def _cohort_tables(self) -> dict[str, File]:
         tables = {name: self.cohort.file(f"{name}.parquet") for name in ("samples", "duplicates")}
         return tables | self.fits.cohort_tables
@@ -173,7 +230,11 @@ class StudyPlan:
     def _plan_provenance(self, tables: dict[str, File]) -> File:
         final = [step.record for run, (_, step) in self.fits.fits.items() if run.protocol == FINAL]
         steps = self.plan.ancestry([*tables.values(), *final])
-        wanted: Any = {"seed": True, "studies": {self.name}, "cohorts": {self.study.cohort}}
+        wanted: Any = {
+            "seed": True,
+            "studies": {self.name},
+            "cohorts": {self.study.cohort, *self.study.external},
+        }
         job = Provenance(
             title=self.name,
             version=__version__,
@@ -184,17 +245,6 @@ class StudyPlan:
         )
         name = "provenance.json"
         return self.fits.publish(Path(name), self.plan.add(job).output(name))
-
-    def _plan_model(self, results: dict[str, Any]) -> None:
-        ((fit, step),) = (each for run, each in self.fits.fits.items() if run.protocol == FINAL)
-        job = Package(
-            **results,
-            final=step.record,
-            weights=fit.weights,
-            cases=fit.cases,
-            seed=self.config.seed,
-        )
-        self.fits.publish(Path("model"), self.plan.add(job).output("model"))
 
 
 def records_of(steps: list[Step]) -> list[File]:

@@ -6,9 +6,11 @@ from dentflow.evaluation.metrics import spoken_name
 from dentflow.report.cohort import duplicates_section
 from dentflow.report.page import Page
 from dentflow.report.results import Results, StudyResults
+from dentflow.report.suspects import suspects_section
 
 
 def check_sections(page: Page, results: StudyResults, leak: str) -> None:
+    suspects_section(page, results)
     duplicates_section(page, results)
     shortcuts_section(page, results)
     probe_section(page, results, leak)

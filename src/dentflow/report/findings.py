@@ -1,5 +1,6 @@
 """The result in plain words. Every claim is quoted from the `verdicts` table."""
 
+from dentflow.common.methods import EXTERNAL
 from dentflow.evaluation.gaps import MEAN
 from dentflow.evaluation.metrics import direction
 from dentflow.report.results import Results, StudyResults
@@ -41,4 +42,6 @@ def later_findings(results: StudyResults) -> list[str]:
     lines += list(gaps.loc[(gaps["center"] == MEAN) | (gaps["answer"] == "yes"), "sentence"])
     if "holdout" in results.study.protocols[1:]:
         lines += results.said("beats_chance", protocol="holdout")
+    lines += results.said("beats_chance", protocol=EXTERNAL)
+    lines += results.said("beats_reader", protocol=results.protocol)
     return lines

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from dentflow.common.files import read_json
+from dentflow.common.methods import READER
 from dentflow.common.results import stored_settings
 from dentflow.common.words import decimals_for
 from dentflow.config.cohorts import Cohort
@@ -32,7 +33,12 @@ class Results:
 
     @cache  # noqa: B019 - one instance lives as long as the job
     def table(self, name: str) -> pd.DataFrame:
-        return pd.read_parquet(self.tables[name])
+        """Without the rows of readers, who have few of a model's scores."""
+        table = pd.read_parquet(self.tables[name])
+        return table[table["arm"] != READER] if name in ("predictions", "metrics") else table
+
+    def reader_rows(self, name: str) -> pd.DataFrame:
+        return pd.read_parquet(self.tables[name], filters=[("arm", "==", READER)])
 
     def rows(self, name: str, **where: Any) -> pd.DataFrame:
         table = self.table(name)

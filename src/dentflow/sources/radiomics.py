@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from dentflow.common.digests import digest
 from dentflow.common.errors import refuse
-from dentflow.common.paths import FEATURE_CACHE
+from dentflow.common.paths import FEATURE_CACHE, overlay_path
 from dentflow.jobs.cohorts import CollectFeatures, Extract
 from dentflow.jobs.fits import Columns
 from dentflow.jobs.job import File, Job
@@ -34,7 +34,7 @@ class MaskRadiomics(Source):
     @staticmethod
     def read(request: Request) -> NewCases:
         # Imported here, so that planning and other models start without SimpleITK and numba.
-        from dentflow.cohort.cases import checked_cases, overlay_path
+        from dentflow.cohort.cases import checked_cases
         from dentflow.cohort.measure import extract_cases
         from dentflow.radiomics.outcomes import join_features, outcome_notes
         from dentflow.radiomics.recipe import Recipe

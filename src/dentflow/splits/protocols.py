@@ -14,7 +14,10 @@ HOLDOUT_FOLD = "0"
 FINAL, FINAL_FOLD = "final", "all"  # the fit on everyone outside the hold-out; it has no test
 PROBE = "probe"  # the leakage probe's split by image, which leaks on purpose
 CENTER_CONTROL = "center_control"  # what a centre's gap is judged against
-_RESERVED_FOLDS = {"pooled", "mean"}  # scopes in the metrics table
+LEARNING = "learning_curve"  # the internal folds again, with fewer training patients
+LEARNING_DIVISORS = (2, 4, 8)
+_FEWEST_TO_LEARN_FROM = 5  # patients of each class
+RESERVED_FOLDS = {"pooled", "mean"}  # scopes in the metrics table
 OuterFold = tuple[str, str, pd.DataFrame, pd.DataFrame]
 
 
@@ -27,6 +30,7 @@ class SplitSettings:
     salt: str = "0"
     probe: bool = False
     center_control: bool = False  # only beside `cross_center`
+    learning_curve: bool = False
 
 
 def make_splits(
@@ -46,8 +50,8 @@ def make_splits(
     samples = samples.assign(label=target.named_strata(labels) if target else labels)
     for protocol, fold, rest, test in _outer_folds(samples, required, settings, assignments, notes):
         where = f"{protocol} fold {fold!r}"
-        if fold in _RESERVED_FOLDS or rest.empty or (test.empty and protocol != FINAL):
-            reason = "a reserved name" if fold in _RESERVED_FOLDS else "one side without patients"
+        if fold in RESERVED_FOLDS or rest.empty or (test.empty and protocol != FINAL):
+            reason = "a reserved name" if fold in RESERVED_FOLDS else "one side without patients"
             problems.append(f"{where} has {reason}")
             continue
         roles = _training_roles(protocol, fold, rest, settings, assignments)
@@ -68,6 +72,11 @@ def make_splits(
 def controlled_center(fold: str) -> str:
     """The centre that a fold of the control tests."""
     return fold.rpartition("-")[0]
+
+
+def learning_divisor(fold: str) -> int:
+    """By how much a fold of the learning curve has fewer training patients."""
+    return int(fold.rpartition("-")[2])
 
 
 def _training_roles(
@@ -116,13 +125,19 @@ def _outer_folds(
     development = samples[~held]
     if "internal" in settings.protocols:
         folds = _internal_folds(development, required, settings, assignments)
+        internal = []
         for fold in sorted(set(folds), key=lambda name: (len(name), name)):
-            yield "internal", fold, development[folds != fold], development[folds == fold]
+            internal.append(
+                ("internal", fold, development[folds != fold], development[folds == fold])
+            )
+        yield from internal
+        if settings.learning_curve:
+            yield from _learning_folds(internal, required, settings, assignments, notes)
     if "cross_center" in settings.protocols:
-        for fold in _center_folds(development, notes):
-            yield fold
+        for center in _center_folds(development, notes):
+            yield center
             if settings.center_control:
-                yield from _control_folds(fold, required, settings, assignments, notes)
+                yield from _control_folds(center, required, settings, assignments, notes)
     if "holdout" in settings.protocols:
         yield "holdout", HOLDOUT_FOLD, development, samples[held]
     if settings.probe:
@@ -192,6 +207,29 @@ def _center_folds(samples: pd.DataFrame, notes: list[str]) -> Iterator[OuterFold
                 f"{quoted(sorted(set(left_out['patient_id'])))}."
             )
         yield "cross_center", center, samples[~seen_there], samples[inside]
+
+
+def _learning_folds(
+    internal: list[OuterFold],
+    required: pd.DataFrame,
+    settings: SplitSettings,
+    assignments: Assignments,
+    notes: list[str],
+) -> Iterator[OuterFold]:
+    """Each smaller sample lies within the larger ones. A size is kept only if every fold has it."""
+    for divisor in LEARNING_DIVISORS:
+        folds = []
+        for _, name, rest, test in internal:
+            fold, count = f"{name}-{divisor}", rest["group"].nunique() // divisor
+            drawn = draw_groups(rest, max(count, 1), f"{settings.salt}/learning {name}")
+            roles = _training_roles(LEARNING, fold, drawn, settings, assignments)
+            train = drawn[roles == "train"]
+            fewest = patients_in(required.loc[train.index], train["group"]).min()
+            if fewest < _FEWEST_TO_LEARN_FROM or _lacks(drawn, roles, required, settings):
+                notes.append(f"There are too few patients to learn from 1/{divisor} of them.")
+                return
+            folds.append((LEARNING, fold, drawn, test))
+        yield from folds
 
 
 def _control_folds(

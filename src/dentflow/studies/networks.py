@@ -11,6 +11,7 @@ from dentflow.arms.plain import PlainArm
 from dentflow.arms.saved import WEIGHTS_FILE
 from dentflow.cnn.settings import Augmentation, Training
 from dentflow.common.errors import quoted
+from dentflow.common.layout import Uses
 from dentflow.common.methods import Run
 from dentflow.common.paths import slug
 from dentflow.config.base import Seed, merged
@@ -88,6 +89,9 @@ class NetworkStudy(Study):
 
     def sources(self, name: str, cohort: Cohort) -> list[Source]:
         return [self.backbone(name, model) for model in self.models]
+
+    def model_uses(self, name: str, cohort: Cohort) -> Uses:
+        return Uses(whole_images_only=True)
 
     def plan_networks(self, fits: FitPlan) -> Iterator[Trained]:
         for model in self.models:

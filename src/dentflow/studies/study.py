@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from dentflow.arms.arm import Arm
 from dentflow.arms.plain import PlainArm
+from dentflow.common.layout import Uses
 from dentflow.common.methods import Comparison, Method, Run
 from dentflow.config.cohorts import Cohort
 from dentflow.config.study import StudySettings
@@ -47,6 +48,11 @@ class Study(StudySettings):
 
     def sources(self, name: str, cohort: Cohort) -> list[Source]:
         return [TableColumns() if cohort.is_table else MaskRadiomics()]
+
+    def model_uses(self, name: str, cohort: Cohort) -> Uses:
+        """What its saved model needs of an external cohort."""
+        masks = any(source.needs_masks for source in self.sources(name, cohort))
+        return Uses(masks=masks, clinical=self.uses_clinical_columns)
 
     def misfit(self, name: str, cohort: Cohort) -> str | None:
         """Why it cannot run on this cohort."""

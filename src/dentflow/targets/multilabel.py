@@ -82,9 +82,9 @@ class Multilabel(Target[FindingCalibration]):
         has = np.column_stack(
             [cells.index.isin(items.index[items == plain(name)]) for name in self.classes]
         )
-        return cohort_labels.map(dict(zip(cells, self._joined(has), strict=True))).astype(str)
+        return cohort_labels.map(dict(zip(cells, self.joined(has), strict=True))).astype(str)
 
-    def _joined(self, has: np.ndarray) -> list[str]:
+    def joined(self, has: np.ndarray) -> list[str]:
         return [self.separator.join(compress(self.classes, row)) for row in has]
 
     def encoded(self, labels: pd.Series) -> np.ndarray:
@@ -127,14 +127,14 @@ class Multilabel(Target[FindingCalibration]):
     def predictions(self, logits: np.ndarray, calibration: FindingCalibration) -> pd.DataFrame:
         probabilities = calibration.probabilities(logits)
         rows = pd.DataFrame(probabilities, columns=self.probability_columns)
-        calls = self._joined(probabilities >= calibration.thresholds)
+        calls = self.joined(probabilities >= calibration.thresholds)
         rows.insert(0, "predicted", pd.Series(calls, dtype=str))
         return rows
 
     def guess(self, labels: pd.Series) -> dict[str, Any]:
         shares = self.encoded(labels).mean(axis=0, keepdims=True)
         columns = dict(zip(self.probability_columns, shares[0], strict=True))
-        return {"predicted": self._joined(shares > 0.5)[0], **columns}
+        return {"predicted": self.joined(shares > 0.5)[0], **columns}
 
     @property
     def explained_in_words(self) -> str:

@@ -78,6 +78,11 @@ def _matthews(tally: ByClassTally) -> np.ndarray:
     return np.nan_to_num(ratio(covariance, np.sqrt(spread)))  # by convention 0 for a constant
 
 
+def _kappa(tally: ByClassTally) -> np.ndarray:
+    observed, expected = (each.hits.sum(axis=1) for each in (tally, tally.shuffled()))
+    return ratio(observed - expected, tally.total - expected)
+
+
 def _worst_brier(classes: int) -> int:
     """With two classes, only one's error is counted."""
     return 1 if classes == 2 else 2
@@ -171,4 +176,10 @@ OVERALL_METRICS = {
     "log_loss": Metric("Log loss", _log_loss, bounds=lambda classes: (0, np.inf), has_chance=False),
     **{name: _of_positive(name) for name in CALIBRATION_METRICS},
 }
-CLASSES = MetricSet(ClassTally, OVERALL_METRICS, CLASS_METRICS)
+CLASSES = MetricSet(
+    ClassTally,
+    OVERALL_METRICS,
+    CLASS_METRICS,
+    of_calls=("macro_f1", "sensitivity", "specificity", "accuracy", "mcc"),
+    agreement=Metric("Cohen's kappa", _kappa, bounds=lambda classes: (-1, 1)),
+)

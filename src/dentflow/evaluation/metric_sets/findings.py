@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dentflow.evaluation.confusion import defined_mean
+from dentflow.evaluation.confusion import defined_mean, ratio
 from dentflow.evaluation.metric_sets.classes import CLASS_METRICS, ByClassTally
 from dentflow.evaluation.metric_sets.metric import Metric, MetricSet
 from dentflow.evaluation.patients import PatientCounts, harmonic_mean
@@ -45,6 +45,11 @@ def _balanced_accuracy(tally: FindingTally) -> np.ndarray:
     return defined_mean((recall + specificity) / 2)
 
 
+def _mean_kappa(tally: FindingTally) -> np.ndarray:
+    observed, expected = (e.support + e.called - 2 * e.hits for e in (tally, tally.shuffled()))
+    return defined_mean(1 - ratio(observed, expected))
+
+
 FINDINGS = MetricSet(
     FindingTally,
     overall={
@@ -69,4 +74,6 @@ FINDINGS = MetricSet(
         ),
     },
     by_class=CLASS_METRICS,
+    of_calls=("macro_f1", "sensitivity", "specificity", "accuracy"),
+    agreement=Metric("Mean Cohen's kappa", _mean_kappa, bounds=lambda classes: (-1, 1)),
 )

@@ -95,4 +95,5 @@ GRADES = MetricSet(
         "auc": Metric("AUC, this grade or higher", attrgetter("auc"), _across_cuts),
         "observed_to_expected": CLASS_METRICS["observed_to_expected"],
     },
+    of_calls=("weighted_kappa", "accuracy", "within_one"),
 )

@@ -65,3 +65,6 @@ class MetricSet:
     tally: type[Tally]
     overall: dict[str, Metric]
     by_class: dict[str, Metric] = field(default_factory=dict)
+    # Those that need no probabilities, so that a person can be scored. The first one decides.
+    of_calls: tuple[str, ...] = ()
+    agreement: Metric | None = None  # of two sets of calls, where the primary metric is not fit

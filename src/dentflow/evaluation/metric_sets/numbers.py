@@ -157,4 +157,5 @@ NUMBERS = MetricSet(
             unit=_absolute,
         ),
     },
+    of_calls=("mae", "rmse", "bias"),
 )

@@ -8,6 +8,7 @@ from dentflow.arms.arm import Arm
 from dentflow.arms.plain import PlainArm
 from dentflow.arms.selected import SelectedClassifier
 from dentflow.classifiers.learners import LEARNERS
+from dentflow.common.layout import Uses
 from dentflow.common.methods import Comparison, Method, Run
 from dentflow.config.base import Section
 from dentflow.config.cohorts import Cohort
@@ -112,6 +113,9 @@ class Signature(ClassifierStudy):
         if self.selection.min_icc:
             return [MaskRadiomics(perturbed=True)]
         return super().sources(name, cohort)
+
+    def model_uses(self, name: str, cohort: Cohort) -> Uses:
+        return Uses(masks=not cohort.is_table, clinical=self.headline_arm != "radiomics")
 
     def misfit(self, name: str, cohort: Cohort) -> str | None:
         if cohort.is_table and self.selection.min_icc:
