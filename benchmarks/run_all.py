@@ -19,5 +19,5 @@ if __name__ == "__main__":
         subprocess.run(
             [sys.executable, ROOT / "benchmarks" / f"{name}.py", *common, *own], check=True
         )
-    for name in ("interval_coverage", "target_coverage"):
+    for name in ("interval_coverage", "target_coverage", "review_coverage"):
         subprocess.run([sys.executable, ROOT / "benchmarks" / f"{name}.py"], check=True)
