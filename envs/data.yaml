@@ -19,6 +19,7 @@ dependencies:
       - joblib==1.6.0
       - kiwisolver==1.5.1
       - llvmlite==0.50.0
+      - lxml==6.2.1
       - markupsafe==3.0.4
       - matplotlib==3.11.2
       - narwhals==2.31.0
@@ -39,6 +40,7 @@ dependencies:
       - pylibjpeg-openjpeg==2.6.0
       - pyparsing==3.3.4
       - python-dateutil==4.0.0
+      - python-docx==1.2.0
       - pywavelets==1.9.0
       - pyyaml==6.0.5
       - safetensors==0.8.0

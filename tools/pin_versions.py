@@ -24,7 +24,8 @@ ENVIRONMENTS = {
         "Every step that runs no network.",
         [
             *("imbalanced-learn", "jinja2", "matplotlib", "numba", "opencv-python-headless"),
-            *("openpyxl", "pydantic", "pydicom", "pylibjpeg[openjpeg]", "pywavelets"),
+            *("openpyxl", "pydantic", "pydicom", "pylibjpeg[openjpeg]", "python-docx"),
+            "pywavelets",
             *("imagecodecs", "nibabel", "scikit-learn", "simpleitk", "tifffile", "xgboost-cpu"),
         ],
     ),
