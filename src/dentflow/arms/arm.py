@@ -60,7 +60,7 @@ class Arm(ABC, Generic[Learned]):
 
     @abstractmethod
     def describe(self, target: Target) -> dict[str, str]:
-        """Its sentences in a methods section, by topic."""
+        """What every fit of it does, by topic. A study adds what depended on the data."""
 
     @classmethod
     @abstractmethod

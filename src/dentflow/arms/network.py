@@ -38,7 +38,7 @@ class NetworkArm(Arm[Fit]):
         what, how = target.calibration_in_words
         return {
             "calibration": f"{what} were calibrated on the validation patients, with {how}.",
-            "explanation": "Grad-CAM on the last feature map showed where the network looked.",
+            "explanation": "Grad-CAM maps of the last block showed where the network looked.",
         }
 
     @classmethod

@@ -59,15 +59,11 @@ class SelectedClassifier(ClassifierArm):
         return features.columns.loc[cases]
 
     def describe(self, target: Target) -> dict[str, str]:
+        what, how = target.calibration_in_words
         return {
-            "missing": "Blanks took the training median, or the commonest category.",
-            "scaling": "Features were standardised.",
-            "imbalance": "After selection, SMOTE evened the training classes."
-            if self.smote
-            else "Classes were not rebalanced.",
-            "calibration": "Classifiers were tuned and calibrated on real patients by inner "
-            "cross-validation, which repeated the selection with fewer bootstraps.",
-            "explanation": "SHAP values explained the predictions.",
+            "scaling": "Numeric features were standardised.",
+            "calibration": f"{what} were calibrated with {how}, on the predictions of an inner "
+            "cross-validation in which each fold repeated the selection.",
         }
 
     def _columns(self, features: Features, selected: list[str]) -> pd.DataFrame:

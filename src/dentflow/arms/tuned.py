@@ -57,11 +57,11 @@ class TunedClassifier(ClassifierArm):
         )
 
     def describe(self, target: Target) -> dict[str, str]:
+        what, how = target.calibration_in_words
         return {
-            "missing": f"Blanks took {'zeros' if self.zero_fill else 'the training median'}.",
             "scaling": "Features were standardised.",
-            "calibration": "Classifiers were class-weighted, tuned for AUC on the validation "
-            "patients, and calibrated on them with a scale and class biases.",
+            "imbalance": "Classifiers were class-weighted.",
+            "calibration": f"{what} were calibrated on the validation patients, with {how}.",
         }
 
     def _candidates(

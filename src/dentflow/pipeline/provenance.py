@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from safetensors import safe_open
 
 from dentflow.common.files import content_hash, read_json
 from dentflow.common.paths import DESCRIPTION, RECORD
@@ -29,8 +30,18 @@ def provenance(job: Provenance) -> dict[str, Any]:
         "packages": {name: ", ".join(sorted(used)) for name, used in sorted(packages.items())},
         "inputs": stored_settings(job.samples.path) | {"samples": hashes.rename(str).to_dict()},
         "weights": {name: content_hash(file.path) for name, file in job.weights.items()},
+        "batch_norm": [
+            name
+            for name, file in job.weights.items()
+            if name.endswith("pretrained.safetensors") and has_batch_norm(file.path)
+        ],
         "jobs": jobs,
     }
+
+
+def has_batch_norm(weights: Path) -> bool:
+    with safe_open(weights, "np") as file:
+        return any(name.endswith("running_mean") for name in file.keys())  # noqa: SIM118 - no dict
 
 
 def job_summary(folder: Path) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from dentflow.report.words import PROTOCOL_NAMES, cases
 
 _SYNTHETIC = "It was trained on synthetic phantoms, and says nothing about real patients. "
 _LIMITS = (
-    "Other devices and clinics need their own validation. It holds hashes of its training images, "
+    "Other devices and clinics need their own validation. It holds hashes of its training cases, "
     "and no IDs; a support vector machine also holds feature values of patients."
 )
 
@@ -22,13 +22,14 @@ def model_card(
 ) -> str:
     results = report.results
     labels = results.target.counts_in_words(trained_on["label"])
+    outside = " outside the hold-out" if "holdout" in results.study.protocols else ""
     sections = {
         "Use": f"{results.study.title}: {results.name(results.lead)}. "
         f"{_SYNTHETIC if results.synthetic else ''}It is for research, and is no medical device. "
         "Apply it with `dentflow predict`.",
         "Training data": f"{cases(trained_on)}: {labels}.",
-        "Performance": "This model repeats the headline procedure on all patients outside the "
-        "hold-out, so it has no test of its own. The estimate is that procedure's "
+        "Performance": f"This model repeats the headline procedure on all patients{outside}, so "
+        "it has no test of its own. The estimate is that procedure's "
         f"({PROTOCOL_NAMES[results.protocol].lower()}). {_performance(results, point)}",
         "Predictions": calls,
         "Limits": " ".join([report.view.limit, _LIMITS, *report.alarms]),

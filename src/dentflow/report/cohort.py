@@ -6,6 +6,7 @@ from dentflow.common.paths import PIXELS_FOLDER, THUMBNAIL
 from dentflow.common.words import counted
 from dentflow.images.store import PixelStore
 from dentflow.radiomics.outcomes import outcome_notes
+from dentflow.report.flow import flow_steps
 from dentflow.report.page import Case, Page, picture_address
 from dentflow.report.results import StudyResults
 from dentflow.report.words import PROTOCOL_NAMES, cases
@@ -17,22 +18,8 @@ _PAIRS_PICTURED = 12
 
 def cohort_section(page: Page, results: StudyResults) -> None:
     samples, splits = results.samples, results.table("splits")
-    held = samples["sample_id"].isin(
-        results.rows("splits", protocol="holdout", role="test")["sample_id"]
-    )
-    joined = samples["patient_id"].nunique() - samples["group"].nunique()
     page.section("Patients")
-    page.flow(
-        [
-            *_inclusion(results),
-            (
-                f"{samples['group'].nunique():,} independent groups"
-                + (f" ({joined} patients joined to another by a copy)" if joined else ""),
-                f"hold-out: {cases(samples[held])}" if held.any() else "",
-            ),
-            (f"For training and testing in folds: {cases(samples[~held])}", ""),
-        ]
-    )
+    page.flow(flow_steps(results))
 
     _groups_table(page, results)
     sizes = [
@@ -59,15 +46,6 @@ def _groups_table(page: Page, results: StudyResults) -> None:
         counts = counts.join(groups.groupby(samples["center"]).sum().T.add_prefix("Cases at "))
     counts = counts.rename_axis(noun.capitalize()).reset_index()
     page.table("classes", counts, f"The {nouns}. A patient can have cases in several.")
-
-
-def _inclusion(results: StudyResults) -> list[tuple[str, str]]:
-    samples = results.samples
-    if not results.left_out:
-        return [(f"Listed: {cases(samples)}", "none excluded: a faulty row stops the run instead")]
-    why = f"{results.left_out:,} left out, for the reasons in the notes below"
-    listed = f"Listed: {len(samples) + results.left_out:,} cases"
-    return [(listed, why), (f"Included: {cases(samples)}", "")]
 
 
 def duplicates_section(page: Page, results: StudyResults) -> None:

@@ -24,7 +24,7 @@ class Study(StudySettings):
     """As it stands, it fits its arms to a cohort's columns. A kind overrides what differs."""
 
     title: ClassVar[str]
-    checklists: ClassVar[tuple[str, ...]] = ("clear",)
+    checklists: ClassVar[tuple[str, ...]] = ("tripod-ai",)
     uses_clinical_columns: ClassVar[bool] = True
 
     @property

@@ -95,7 +95,7 @@ class Binary(Unordered):
             f"A case is called “{self.positive}” from a probability of {calibration.threshold:.0%}."
         )
 
-    def method_topics(self, target_sensitivity: float | None) -> dict[str, str]:
+    def method_topics(self, rows: pd.DataFrame, target_sensitivity: float | None) -> dict[str, str]:
         rule = f"a sensitivity of {target_sensitivity:.0%}" if target_sensitivity else None
         return {
             "threshold": "Each fold's threshold was set on its calibration patients, by "

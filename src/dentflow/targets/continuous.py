@@ -159,7 +159,7 @@ class Continuous(Target[Band]):
     def calibration_in_words(self) -> tuple[str, str]:
         return "Estimates", "a slope and an intercept"
 
-    def method_topics(self, target_sensitivity: float | None) -> dict[str, str]:
+    def method_topics(self, rows: pd.DataFrame, target_sensitivity: float | None) -> dict[str, str]:
         return {
             "threshold": f"Each estimate had a {LEVEL:.0%} conformal interval, from the errors on "
             "its fold's calibration patients; its width could grow or shrink with the estimate."

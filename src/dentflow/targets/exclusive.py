@@ -38,6 +38,17 @@ class Exclusive(Target[Calibrated]):
         columns = dict(zip(self.probability_columns, shares, strict=True))
         return {"predicted": shares.idxmax(), **columns}
 
+    def _unlikely_calls_in_words(self, rows: pd.DataFrame) -> str:
+        probabilities, noun = rows[self.probability_columns].to_numpy(), self.group_noun[0]
+        of_call = probabilities[np.arange(len(rows)), self.encoded(rows["predicted"])]
+        count = (of_call < probabilities.max(axis=1)).sum()
+        if not count:
+            return f"Each of the headline's calls was also the most probable {noun}."
+        return (
+            f"So {count:,} of the headline's {len(rows):,} calls ({count / len(rows):.0%}) were "
+            f"not the {noun} with the highest probability."
+        )
+
 
 @dataclass(frozen=True)
 class Unordered(Exclusive[Calibration]):

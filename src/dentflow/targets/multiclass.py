@@ -47,6 +47,13 @@ class Multiclass(Unordered):
     def calls_in_words(self, calibration: Calibration) -> str:
         return "Calls weigh all classes alike, so a rare one may be called at a lower probability."
 
+    def method_topics(self, rows: pd.DataFrame, target_sensitivity: float | None) -> dict[str, str]:
+        return {
+            "threshold": "The call was the class that the model scored highest before "
+            "calibration, whose class biases move the probabilities towards each class's share of "
+            f"the cases. {self._unlikely_calls_in_words(rows)}"
+        }
+
     def remarks(self, estimate: Estimate) -> list[str]:
         recalls = pd.Series({name: estimate("recall", name) for name in self.classes})
         return [f"The hardest class was “{recalls.idxmin()}”: {recalls.min():.0%} of it was found."]

@@ -164,7 +164,7 @@ class Multilabel(Target[FindingCalibration]):
     def calibration_in_words(self) -> tuple[str, str]:
         return "Probabilities", "a scale and a bias for each finding"
 
-    def method_topics(self, target_sensitivity: float | None) -> dict[str, str]:
+    def method_topics(self, rows: pd.DataFrame, target_sensitivity: float | None) -> dict[str, str]:
         return {
             "threshold": "A finding was called from its mean probability among the fold's "
             "calibration patients, which is about its share. Overall metrics were means over the "

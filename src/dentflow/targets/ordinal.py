@@ -146,11 +146,12 @@ class Ordinal(Exclusive[GradeCalibration]):
     def calibration_in_words(self) -> tuple[str, str]:
         return "The grades' probabilities", "a proportional-odds model"
 
-    def method_topics(self, target_sensitivity: float | None) -> dict[str, str]:
+    def method_topics(self, rows: pd.DataFrame, target_sensitivity: float | None) -> dict[str, str]:
         return {
             "threshold": "Models estimated a grade's place in the order, as a number. The call was "
             "the expected grade, stretched towards the spread of the calibration patients' true "
-            "grades and rounded. Kappa had quadratic weights."
+            f"grades and rounded. {self._unlikely_calls_in_words(rows)} Kappa had quadratic "
+            "weights."
         }
 
 

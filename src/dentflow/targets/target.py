@@ -209,7 +209,8 @@ class Target(ABC, Generic[Calibrated]):
     def calibration_in_words(self) -> tuple[str, str]:
         """What is calibrated, and with what."""
 
-    def method_topics(self, target_sensitivity: float | None) -> dict[str, str]:
+    def method_topics(self, rows: pd.DataFrame, target_sensitivity: float | None) -> dict[str, str]:
+        """How the predictions came about. `rows` are the headline's."""
         return {}
 
     def remarks(self, estimate: Estimate) -> list[str]:

@@ -7,9 +7,11 @@ from dentflow.classifiers.ridge import MOST_CASES
 from dentflow.cnn.settings import FineTuning
 from dentflow.cnn.vectors import NETWORK, REGION
 from dentflow.common.words import listed
+from dentflow.evaluation.names import PART_NAMES
 from dentflow.images.regions import MARGIN
 from dentflow.images.store import SCALING_RULE
-from dentflow.report.methods import Topics, feature_topics
+from dentflow.report.column_methods import blanks_in_words, feature_topics, has_shap_values
+from dentflow.report.methods import Topics, fold_cases, span
 from dentflow.report.network_methods import LOSS_WORDS, changes_in_words, precision_in_words
 from dentflow.report.results import StudyResults
 from dentflow.sources.pooled import BACKBONES
@@ -24,8 +26,10 @@ def image_topics(results: StudyResults, parts: list[str]) -> Topics:
         + (f", weights from {local[name].name})" if name in local else ")")
         for name, taps in BACKBONES.items()
     ]
-    epochs = results.table("history").groupby(["protocol", "fold"])["epoch"].max()
-    drawn = f", on about {MOST_CASES:,} cases at most" if len(results.samples) > MOST_CASES else ""
+    history = results.table("history")
+    epochs = history.groupby(["protocol", "fold"])["epoch"].max()
+    fitted = fold_cases(results, "train", "validation").groupby(["protocol", "fold"]).size()
+    drawn = f", on about {MOST_CASES:,} cases at most" if fitted.max() > MOST_CASES else ""
     topics = {
         "preprocessing": f"For the networks, {SCALING_RULE}.",
         "model": f"The frozen, pretrained {listed(backbones)} gave feature maps at three depths "
@@ -46,12 +50,12 @@ def image_topics(results: StudyResults, parts: list[str]) -> Topics:
         )
     return topics | {
         "training": f"A network, {NETWORK_BACKBONE.name} cut after {NETWORK_END}, was fine-tuned "
-        f"under a new linear head for {' or '.join(map(str, sorted(set(epochs))))} epochs, with "
+        f"under a new linear head for {span(epochs)} epochs, with "
         f"{loss.name} and AdamW (one cycle up to {settings.rate:g}, and "
         f"{settings.head_rate:g} for the head; weight decay {settings.weight_decay:g}, batch "
         f"{settings.batch_size}, dropout {settings.dropout:g}). "
         "Its stem, first stage and depthwise filters stayed fixed.",
-        "precision": precision_in_words(results),
+        "precision": precision_in_words(history),
         "augmentation": f"Each epoch drew new views ({changes_in_words(settings.augmentation)}).",
         "choice": "The last epoch was kept. The network did not learn from the validation "
         "patients, who served to weigh it.",
@@ -62,10 +66,13 @@ def column_topics(results: StudyResults, parts: list[str]) -> Topics:
     topics = feature_topics(results) if RADIOMICS in parts else {}
     if CLINICAL in parts:
         topics["clinical"] = f"The clinical columns were {listed(results.cohort.clinical_columns)}."
+    topics["missing"] = blanks_in_words(results)
+    tuning = results.table("tuning")
+    if not tuning.loc[tuning["part"].isin([RADIOMICS, CLINICAL]), "inputs"].any():
+        return topics | {"classifiers": "No column varied, so no model was fitted to them."}
     words = learning_of(results.target).words
     each = "Each kind of column got" if {RADIOMICS, CLINICAL} <= {*parts} else "The columns got"
     return topics | {
-        "missing": "Blanks took the training median, or the commonest category.",
         "scaling": words.scaling,
         "classifiers": f"{each} {words.committee}, with penalties chosen by "
         "patient-grouped cross-validation.",
@@ -74,12 +81,18 @@ def column_topics(results: StudyResults, parts: list[str]) -> Topics:
 
 
 def auto_topics(results: StudyResults, arms: list[Arm], parts: list[str]) -> Topics:
-    topics: Topics = {}
-    explained = []
-    if NETWORK in parts:
-        topics |= image_topics(results, parts)
-        explained.append("The whole image's share of each score was split over its positions.")
+    topics = image_topics(results, parts) if NETWORK in parts else {}
     if {RADIOMICS, CLINICAL} & {*parts}:
         topics |= column_topics(results, parts)
-        explained.append("SHAP values explained the share of each column.")
-    return topics | arms[0].describe(results.target) | {"explanation": " ".join(explained)}
+    topics |= arms[0].describe(results.target)
+    weights = results.rows("tuning", **results.lead).groupby("part", sort=False)["weight"].max()
+    if len(parts) > 1 and len(unused := weights.index[weights == 0]):
+        topics["ensembles"] += (
+            f" No fold gave any weight to the {listed(PART_NAMES[part] for part in unused)}."
+        )
+    explained = []
+    if NETWORK in parts:
+        explained.append("Heat maps split the whole image's share of a score over its positions.")
+    if has_shap_values(results):
+        explained.append("SHAP values gave the share of each column.")
+    return topics | ({"explanation": " ".join(explained)} if explained else {})

@@ -36,7 +36,7 @@ class Auto(Study):
     """One fixed procedure on whatever the cohort holds."""
 
     title = "An automatic model"
-    checklists = ("claim", "clear")
+    checklists = ("claim", "clear", "tripod-ai", "metrics")
 
     kind: Literal["auto"]
     weights: dict[str, UserPath] = {}

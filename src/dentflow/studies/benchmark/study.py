@@ -30,7 +30,7 @@ class Benchmark(NetworkStudy):
     """CNNs compared on the same patient-grouped folds."""
 
     title = "A benchmark of neural networks"
-    checklists = ("claim",)
+    checklists = ("claim", "tripod-ai")
 
     kind: Literal["benchmark"]
     reference: Literal["first", "best"] = "first"

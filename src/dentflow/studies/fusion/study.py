@@ -54,7 +54,7 @@ class Fusion(NetworkStudy, ClassifierStudy):
     """CNN embeddings with Grad-CAM-guided radiomics. By default six backbones at 128 px."""
 
     title = "A fusion of a neural network and radiomics"
-    checklists = ("claim", "clear")
+    checklists = ("claim", "clear", "tripod-ai", "metrics")
 
     kind: Literal["fusion"]
     ensembles: list[list[str]] = []

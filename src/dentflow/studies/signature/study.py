@@ -47,6 +47,7 @@ class Signature(ClassifierStudy):
     """A radiomics signature by nested bootstrap stability selection."""
 
     title = "A radiomics signature"
+    checklists = ("clear", "tripod-ai", "metrics")
 
     kind: Literal["signature"]
     classifiers: list[str] = Field(["random_forest", "logistic_regression", "svm"], min_length=1)
