@@ -13,7 +13,7 @@ SOURCES = [*PACKAGE.rglob("*.py"), *(ROOT / "workflow" / "scripts").glob("*.py")
 # They carry values from place to place, or check them, and compute none.
 PLUMBING = {
     *("jinja2", "joblib", "pandas", "psutil", "pyarrow", "pydantic", "pydantic_core"),
-    *("safetensors", "torchxrayvision", "tqdm", "typer", "yaml"),
+    *("safetensors", "torchxrayvision", "tqdm", "typer", "yaml", "docx"),
 }
 
 
