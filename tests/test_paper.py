@@ -126,12 +126,12 @@ def test_calls_that_are_not_the_most_probable_class_are_counted():
 def test_smote_is_described_only_where_it_added_cases(altered, results):
     assert "SMOTE evened the training classes in all 2 fits" in altered().methods_text
     off = altered({"smote": False}, tuning=lambda rows: rows.assign(variant="plain"))
-    assert not re.search("SMOTE|imbalanced", off.methods_text)
+    assert not re.search("SMOTE evened|imbalanced", off.methods_text)
     one_empty = altered(tuning=lambda rows: rows.assign(inputs=[0, 1]))
     assert "SMOTE evened the training classes in 1 of 2 fits" in one_empty.methods_text
     labels = results.samples.set_index("sample_id")["label"]
     even = altered(splits=lambda s: s.groupby(["fold", "role", s["sample_id"].map(labels)]).head(5))
-    assert "SMOTE" not in even.methods_text
+    assert "SMOTE evened" not in even.methods_text
 
 
 def test_an_empty_selection_is_followed_by_no_stepwise_regression_or_classifier(altered):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dentflow.common.words import listed
+from dentflow.report.alarms import limits
 from dentflow.report.checklists import Checklist
 from dentflow.report.exhibits import Exhibit
 from dentflow.report.findings import plain_result
@@ -31,7 +32,8 @@ _OF_PROTOCOLS = {
     "external": ("tables/external",),
 }
 _OF_MODEL = (
-    *("tables/parts", "tables/arms", "tables/feature_frequencies", "tables/odds_ratios"),
+    *("tables/parts", "tables/arms", "tables/feature_frequencies"),
+    *("tables/rad_score", "tables/odds_ratios"),
     *("figures/nomogram", "figures/gradcam", "figures/evidence", "figures/shap_summary"),
 )
 # Each starts a new paragraph.
@@ -174,7 +176,7 @@ class Manuscript:
     def _discussion(self) -> None:
         self._word.heading("Discussion")
         self._ask("the main finding, earlier work, the limits, and what follows for practice.")
-        for alarm in self.report.alarms:
+        for alarm in [*self.report.alarms, *limits(self.results)]:
             self._ask(f"discuss this warning of the report. {alarm}")
         self._word.heading("Declarations")
         for declaration in _DECLARATIONS:
