@@ -52,6 +52,11 @@ def _setting(item: tuple[str, object]) -> str:
     return item[0] if item[1] in (None, {}, []) else f"{item[0]} {item[1]}"
 
 
+def clinical_in_words(results: StudyResults) -> str:
+    columns = results.cohort.clinical_columns
+    return f"The clinical {'columns were' if len(columns) > 1 else 'column was'} {listed(columns)}."
+
+
 def blanks_in_words(results: StudyResults) -> str:
     """Of the cohort's radiomic and clinical columns."""
     columns = clinical_columns(results.samples)

@@ -85,7 +85,9 @@ class Manuscript:
         self._ask("the background and the aim.")
         word.paragraph(f"{topics['data']} {topics['partitions']}", "Methods.")
         headline, opening = plain_result(self.results), self.report.opening()
-        word.paragraph(" ".join(dict.fromkeys([headline, opening])), "Results.")
+        elsewhere = self.results.said("beats_chance")
+        further = [line for line in [opening, *elsewhere] if line not in headline]
+        word.paragraph(" ".join([headline, *further]), "Results.")
         self._ask("the conclusion.")
         word.heading("Introduction")
         self._ask("the clinical problem, earlier work, the model's intended use, and the aim.")
@@ -188,4 +190,5 @@ class Manuscript:
     def _supplement(self) -> None:
         self._word.heading("Supplement", new_page=True)
         for exhibit in self._take(list(self._unplaced), "S"):
-            self._show(replace(exhibit, caption=f"{exhibit.section}. {exhibit.caption}"))
+            named = "" if exhibit.section in exhibit.caption else f"{exhibit.section}. "
+            self._show(replace(exhibit, caption=named + exhibit.caption))

@@ -99,7 +99,7 @@ def _independence(results: StudyResults) -> str:
             f"a copy counted as one, which left {samples['group'].nunique():,} independent groups."
         )
     else:
-        sentences.append(f"A search for {copies} found none.")
+        sentences.append(f"A search for {copies} among these cases found none.")
     but = ", except in a probe that leaked on purpose" if "leakage_probe" in results.tables else ""
     return " ".join([*sentences, f"No model was fitted to the patients that tested it{but}."])
 

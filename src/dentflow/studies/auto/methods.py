@@ -10,7 +10,12 @@ from dentflow.common.words import listed
 from dentflow.evaluation.names import PART_NAMES
 from dentflow.images.regions import MARGIN
 from dentflow.images.store import SCALING_RULE
-from dentflow.report.column_methods import blanks_in_words, feature_topics, has_shap_values
+from dentflow.report.column_methods import (
+    blanks_in_words,
+    clinical_in_words,
+    feature_topics,
+    has_shap_values,
+)
 from dentflow.report.methods import Topics, fold_cases, span
 from dentflow.report.network_methods import LOSS_WORDS, changes_in_words, precision_in_words
 from dentflow.report.results import StudyResults
@@ -65,7 +70,7 @@ def image_topics(results: StudyResults, parts: list[str]) -> Topics:
 def column_topics(results: StudyResults, parts: list[str]) -> Topics:
     topics = feature_topics(results) if RADIOMICS in parts else {}
     if CLINICAL in parts:
-        topics["clinical"] = f"The clinical columns were {listed(results.cohort.clinical_columns)}."
+        topics["clinical"] = clinical_in_words(results)
     topics["missing"] = blanks_in_words(results)
     tuning = results.table("tuning")
     if not tuning.loc[tuning["part"].isin([RADIOMICS, CLINICAL]), "inputs"].any():

@@ -3,10 +3,10 @@
 import pandas as pd
 
 from dentflow.arms.arm import Arm
-from dentflow.common.words import listed
 from dentflow.report.column_methods import (
     blanks_in_words,
     classifiers_in_words,
+    clinical_in_words,
     feature_topics,
     has_shap_values,
 )
@@ -19,10 +19,10 @@ _FOLD = ["protocol", "fold"]
 
 def signature_topics(results: StudyResults, arms: list[Arm]) -> Topics:
     topics, selection = feature_topics(results), _of_tested_folds(results, "selection")
-    if clinical := results.cohort.clinical_columns:
+    if results.cohort.clinical_columns:
         topics["clinical"] = (
-            f"The clinical columns were {listed(clinical)}. What radiomics add to them was "
-            "tested with a logistic regression on both sides."
+            f"{clinical_in_words(results)} What radiomics add to a clinical model was tested with "
+            "a logistic regression on both sides."
         )
     topics["missing"] = blanks_in_words(results)
     if least := results.study.selection.min_icc:
