@@ -17,26 +17,34 @@ _PROBE = """() => ({
 
 @contextmanager
 def chromium():
+    """One tab. Each further one would cost more than most pages do."""
     names = ("chromium", "chromium-browser", "google-chrome")
     if not (program := next(filter(None, map(shutil.which, names)), None)):
         pytest.skip("Chromium is not on PATH")
     with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program)
+        yield driver.chromium.launch(executable_path=program).new_page(offline=True, has_touch=True)
 
 
 @contextmanager
-def opened(browser, path, width=1280, **options):
+def opened(page, path, width=1280):
     """A page that must raise no error, break no rule of its policy, and ask for nothing else."""
-    page = browser.new_page(offline=True, viewport={"width": width, "height": 800}, **options)
     requests, errors = [], []
-    page.on("request", lambda request: requests.append(request.url))
-    page.on("pageerror", errors.append)
-    page.on("console", lambda line: line.type == "error" and errors.append(line.text))
+    listeners = {
+        "request": lambda request: requests.append(request.url),
+        "pageerror": lambda error: errors.append(error),
+        "console": lambda line: line.type == "error" and errors.append(line.text),
+    }
+    page.goto("about:blank")
+    for event, listener in listeners.items():
+        page.on(event, listener)
+    page.emulate_media(media="null")
+    page.set_viewport_size({"width": width, "height": 800})
     page.goto(path.as_uri())
     yield page
+    for event, listener in listeners.items():
+        page.remove_listener(event, listener)
     assert not errors
     assert {url for url in requests if not url.startswith("data:")} == {path.as_uri()}
-    page.close()
 
 
 def assert_whole(page):
@@ -45,7 +53,7 @@ def assert_whole(page):
 
 def view(path):
     """Return the page's text and its first case's, if it is whole on a wide and a narrow screen."""
-    with chromium() as browser, opened(browser, path) as page:
+    with chromium() as tab, opened(tab, path) as page:
         assert_whole(page)
         page.set_viewport_size({"width": 375, "height": 800})
         assert_whole(page)

@@ -104,7 +104,7 @@ def listed(page):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
     with chromium() as running:
         yield running
 
@@ -124,9 +124,9 @@ def report(tmp_path_factory):
     return written(page, folder), rows
 
 
-def test_each_cell_of_the_confusion_matrix_lists_just_its_cases(browser, report):
+def test_each_cell_of_the_confusion_matrix_lists_just_its_cases(tab, report):
     path, rows = report
-    with opened(browser, path) as page:
+    with opened(tab, path) as page:
         assert len(listed(page)) == COUNT and not page.locator("#bold").count()
         page.fill("#case-search", "left over from before")
         cells = page.locator("td.shaded")
@@ -137,11 +137,9 @@ def test_each_cell_of_the_confusion_matrix_lists_just_its_cases(browser, report)
             assert sorted(listed(page)) == sorted(expected["sample_id"])
 
 
-def test_a_case_opens_with_its_explanation_beside_its_image_or_says_that_it_has_none(
-    browser, report
-):
+def test_a_case_opens_with_its_explanation_beside_its_image_or_says_that_it_has_none(tab, report):
     path, rows = report
-    with opened(browser, path) as page:
+    with opened(tab, path) as page:
 
         def open_case(sought):
             page.keyboard.press("Escape")
@@ -182,10 +180,10 @@ def test_a_case_opens_with_its_explanation_beside_its_image_or_says_that_it_has_
         ),
     ],
 )
-def test_every_target_is_filtered_by_its_own_errors(browser, tmp_path, target, outcome, expected):
+def test_every_target_is_filtered_by_its_own_errors(tab, tmp_path, target, outcome, expected):
     rows, built = predicted(target), Page("s", "")
     StudyCases(study(tmp_path, target, rows), {}, "").section(built)
-    with opened(browser, written(built, tmp_path)) as page:
+    with opened(tab, written(built, tmp_path)) as page:
         page.select_option("[name=Outcome]", outcome)
         wanted = rows.loc[expected(rows), "sample_id"]
         assert 0 < len(wanted) < COUNT and sorted(listed(page)) == sorted(wanted)
@@ -194,12 +192,12 @@ def test_every_target_is_filtered_by_its_own_errors(browser, tmp_path, target, o
         assert "opens quickly" not in page.inner_text("body")
 
 
-def test_new_cases_need_no_label_and_no_call(browser, tmp_path):
+def test_new_cases_need_no_label_and_no_call(tab, tmp_path):
     rows = predicted(CLASSES).drop(columns="label")
     rows.loc[5, ["predicted", *CLASSES.score_columns]] = ["", np.nan, np.nan, np.nan]
     warnings, built = pd.Series("", rows.index).mask(rows.index == 9, "Blank."), Page("s", "")
     browser_section(built, CaseList(rows, CLASSES, warnings=warnings), {}, "")
-    with opened(browser, written(built, tmp_path)) as page:
+    with opened(tab, written(built, tmp_path)) as page:
         assert listed(page)[0] == "s09" and "Wrong" not in page.inner_text("body")
         page.select_option("[name=Prediction]", "No call")
         assert listed(page) == ["s05"] and "%" not in page.inner_text("#case-list")
@@ -227,8 +225,8 @@ def test_an_external_case_does_not_get_the_picture_of_its_namesake(tmp_path):
     assert len(block["data"]["columns"][0]["codes"]) == 2 * COUNT
 
 
-def test_on_a_phone_terms_answer_a_tap_and_figures_can_be_read(browser, report):
-    with opened(browser, report[0], width=375, has_touch=True) as page:
+def test_on_a_phone_terms_answer_a_tap_and_figures_can_be_read(tab, report):
+    with opened(tab, report[0], width=375) as page:
         page.locator("th .term", has_text="PR-AUC").first.tap()
         box = page.locator("#definition").bounding_box()
         assert "all levels of recall" in page.inner_text("#definition")
@@ -246,11 +244,11 @@ def test_on_a_phone_terms_answer_a_tap_and_figures_can_be_read(browser, report):
         assert figure.bounding_box()["width"] < 375
 
 
-def test_print_keeps_every_column_of_a_wide_and_folded_table(browser, tmp_path):
+def test_print_keeps_every_column_of_a_wide_and_folded_table(tab, tmp_path):
     cells = {f"Specificity{n}": [f"0.9{n:02}\n(0.8{n:02} to 0.9{n:02})"] for n in range(16)}
     built = Page("s", "")
     built.table("wide", pd.DataFrame({"Model": ["efficientnet_b0.ra_in1k"]} | cells), "All", True)
-    with opened(browser, written(built, tmp_path), width=680) as page:  # A4 less its margins
+    with opened(tab, written(built, tmp_path), width=680) as page:  # A4 less its margins
         page.pdf(path=tmp_path / "page.pdf", format="A4")
         page.emulate_media(media="print")
         page.evaluate("document.querySelector('details').open = true")
@@ -258,13 +256,11 @@ def test_print_keeps_every_column_of_a_wide_and_folded_table(browser, tmp_path):
     assert "(0.815 to 0.915)" in PdfReader(tmp_path / "page.pdf").pages[0].extract_text()
 
 
-def test_the_policy_runs_no_script_but_our_own(browser, report):
+def test_the_policy_runs_no_script_but_our_own(tab, report):
     path = report[0].with_name("altered.html")
     path.write_text(report[0].read_text() + "<script>document.title = 'ran'</script>")
-    page = browser.new_page(offline=True)
-    page.goto(path.as_uri())
-    assert page.title() != "ran" and page.inner_text("#case-count")
-    page.close()
+    tab.goto(path.as_uri())
+    assert tab.title() != "ran" and tab.inner_text("#case-count")
 
 
 def test_tables_and_figures_link_to_their_files_only_where_there_are_some(tmp_path):

@@ -56,8 +56,8 @@ def limits(results: StudyResults) -> list[str]:
     lines, samples = [], results.samples
     if not {"cross_center", "external"} & {*results.table("predictions")["protocol"]}:
         lines.append(
-            "It was tested only on patients from the same collection as those it learned from. At "
-            "another clinic, or on another device, it may do worse."
+            "The test patients come from the same collection as those that the model learned from. "
+            "At another clinic, or on another device, it may do worse."
         )
     if samples["patient_id"].is_unique:
         lines.append(

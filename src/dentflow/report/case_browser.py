@@ -14,7 +14,7 @@ from dentflow.targets.target import Target
 
 TEST = "Test"  # the filter by protocol
 # Beyond these a page is slow to open, and too large to send.
-MOST_DETAILED, MOST_PICTURE_BYTES = 1000, 16_000_000
+MOST_DETAILED, MOST_PICTURE_BYTES = 1000, 12_000_000
 _SEARCHED = ("Case", "Patient", "Case number")
 
 

@@ -85,7 +85,7 @@ _COMMON = [
     ),
     Term(
         "Network",
-        "CNN|backbones?",
+        r"CNN|backbones?|\w+\.\w*in(?:1|22)k",
         "A neural network that reads images. Its backbone is the part that had learned from "
         "other pictures before.",
     ),
@@ -100,6 +100,17 @@ _COMMON = [
         "fine-tun(?:ed|ing)",
         "Training a ready network a little further, on this study's images.",
     ),
+    Term(
+        "Events",
+        "events are few",
+        "The patients of the rarest class. With few of them, a model can fit their quirks.",
+    ),
+    Term(
+        "Classifier",
+        "xgboost|random[_ ]forest|SVM|logistic[_ ]regression",
+        "A standard way to learn a prediction from a table of features.",
+    ),
+    Term("kbest", "kbest", "Only the features that are best on their own go on to the classifier."),
     Term("Epoch", "epochs?", "One pass of training over the training images."),
     Term(
         "TTA", "TTA", "Test-time augmentation: the mean over slightly altered copies of an image."

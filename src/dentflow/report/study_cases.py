@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from dentflow.arms.arm import SHAP_COLUMNS
 from dentflow.common.paths import OVERLAYS_FOLDER, PIXELS_FOLDER, THUMBNAIL
 from dentflow.images.store import PixelStore
 from dentflow.images.tiles import jpeg, overlay
@@ -17,6 +18,8 @@ from dentflow.report.results import StudyResults
 from dentflow.report.views.calls import OUTCOME, WRONG, calls_of
 from dentflow.report.waterfall import waterfall
 from dentflow.report.words import PROTOCOL_NAMES
+
+_SHAP_TEXTS = ("sample_id", "class", "feature", "unit")
 
 
 @dataclass(frozen=True)
@@ -54,14 +57,17 @@ class StudyCases:
         if "shap" not in results.tables:
             return None
         rows = results.rows("shap", model=results.lead["model"])
+        # Taking one case's rows from a long column of text would copy all of it.
+        rows = rows.filter(SHAP_COLUMNS).astype(dict.fromkeys(_SHAP_TEXTS, "category"))
         return rows.groupby("sample_id") if len(rows) else None
 
     def link(self, page: Page) -> None:
         """To the wrong cases, if there are any."""
         wrong = calls_of(self.results.target).wrong(self.rows)[self._is_led_with]
         if wrong.any():
+            who = self.results.name(self.results.lead)
             page.link_to_cases(
-                f"List the wrong cases ({wrong.sum():,} of {len(wrong):,})",
+                f"List the wrong cases of {who}: {wrong.sum():,} of {len(wrong):,}",
                 {TEST: PROTOCOL_NAMES[self.results.protocol], OUTCOME: WRONG},
             )
 
@@ -81,7 +87,7 @@ class StudyCases:
         note = f"Each test case, as {results.name(results.lead)} predicted it"
         has_seeds = results.rows("predictions", **results.lead)["seed"].nunique() > 1
         note += " with the first seed." if has_seeds else "."
-        is_mapped = self._is_led_with & rows["sample_id"].isin(self.maps)
+        is_mapped = self._is_led_with & rows["sample_id"].map(self.maps.__contains__)
         if 0 < is_mapped.sum() < self._is_led_with.sum():
             note += f" Maps were made for {is_mapped.sum():,} of them."
         details = {}

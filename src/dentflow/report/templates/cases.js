@@ -60,12 +60,14 @@ function browseCases({ columns, filters, orders, chosen }) {
   function open(place) {
     if (place < 0 || place >= rows.length) return;
     const row = rows[(opened = place)];
-    const known = facts.filter((column) => cell(column, row));
     byId("name").textContent = cell(names, row);
     byId("place").textContent = `${place + 1} of ${rows.length}`;
-    byId("facts").replaceChildren(
-      ...known.map((column) => element("div", {}, element("dt", {}, column.name), element("dd", {}, cell(column, row)))),
-    );
+    const described = (some) =>
+      some
+        .filter((column) => cell(column, row))
+        .map((column) => element("div", {}, element("dt", {}, column.name), element("dd", {}, cell(column, row))));
+    byId("facts").replaceChildren(...described(listed));
+    byId("more").replaceChildren(...described(facts.filter((column) => !column.listed)));
     byId("details").replaceChildren((byId(row) ?? byId("without")).content.cloneNode(true));
     markTerms(byId("details"));
     byId("previous").disabled = place === 0;
