@@ -16,7 +16,7 @@ from dentflow.common.results import write_csv
 from dentflow.evaluation.summary import Evaluation
 from dentflow.images.store import PixelStore
 from dentflow.report import case_browser
-from dentflow.report.alarms import center_alarms, limits
+from dentflow.report.alarms import alarms, center_alarms, limits
 from dentflow.report.canvas import canvas
 from dentflow.report.case_browser import CaseList, browser_section
 from dentflow.report.glossary import terms_section
@@ -53,7 +53,7 @@ def predicted(target, skill=1.5, **columns):
         has = random.random((COUNT, len(target.classes))) < 0.4
         chances = expit(skill * (has - 0.5) + random.normal(size=has.shape))
         rows = pd.DataFrame(chances, columns=target.probability_columns)
-        rows = rows.assign(label=target._joined(has), predicted=target._joined(chances > 0.5))
+        rows = rows.assign(label=target.joined(has), predicted=target.joined(chances > 0.5))
     else:
         classes = np.array(target.classes)
         truth = np.arange(COUNT) % len(classes)
@@ -319,6 +319,14 @@ def test_the_index_gives_the_answer_and_a_large_drop_across_centres(
     assert ('"alarm">The AUC went from' in text) == drops
     assert ("No alarm was raised" in text) == ('class="alarm"' not in text)
     assert "same collection" not in text and "its own patient" not in text
+
+
+@pytest.mark.parametrize("answer", ["yes", "unclear"])
+def test_only_a_clear_loss_on_an_external_cohort_is_an_alarm(tmp_path, answer):
+    verdicts = pd.DataFrame([{"question": "external_gap", "answer": answer, "sentence": "Worse."}])
+    cues = pd.DataFrame({"metric": []})
+    results = study(tmp_path, CLASSES, predicted(CLASSES), verdicts=verdicts, shortcuts=cues)
+    assert ("Worse." in alarms(results)) == (answer == "yes")
 
 
 def test_a_confirmed_loss_at_a_centre_is_an_alarm_and_an_untested_clinic_a_limit(tmp_path):

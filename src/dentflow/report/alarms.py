@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from dentflow.common.methods import EXTERNAL
 from dentflow.evaluation.gaps import MEAN
 from dentflow.evaluation.metrics import spoken_name
 from dentflow.evaluation.names import is_plain
@@ -21,7 +22,8 @@ def alarms(results: StudyResults, **shown: Any) -> list[str]:
     target, raised = results.target, results.said("below_chance", answer="yes")
     for question in ("holdout_independent", "named_in_advance"):
         raised += results.said(question, answer="no")
-    raised += center_alarms(results)
+    raised += results.said("external_independent", answer="unclear")
+    raised += results.said("external_gap", answer="yes") + center_alarms(results)
     predictions = results.rows("predictions", **shown)
     for _, rows in predictions[~is_plain(predictions)].groupby(["protocol", *METHOD], sort=False):
         first = rows.iloc[0]
@@ -54,7 +56,7 @@ def alarms(results: StudyResults, **shown: Any) -> list[str]:
 def limits(results: StudyResults) -> list[str]:
     """What the design leaves open, however good the scores are."""
     lines, samples = [], results.samples
-    if not {"cross_center", "external"} & {*results.table("predictions")["protocol"]}:
+    if not {"cross_center", EXTERNAL} & {*results.table("predictions")["protocol"]}:
         lines.append(
             "The test patients come from the same collection as those that the model learned from. "
             "At another clinic, or on another device, it may do worse."

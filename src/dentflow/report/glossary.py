@@ -111,6 +111,32 @@ _COMMON = [
         "A standard way to learn a prediction from a table of features.",
     ),
     Term("kbest", "kbest", "Only the features that are best on their own go on to the classifier."),
+    Term(
+        "External validation",
+        "external (?:validation|cohorts?|data)",
+        "A test of the finished model on patients from another source.",
+    ),
+    Term("Prevalence", "prevalence", "The share of cases that truly have the condition."),
+    Term(
+        "Predictive value",
+        "predictive values?",
+        "Of the positive calls, or of the negative ones, the share that is right.",
+    ),
+    Term(
+        "Rad-score",
+        "Rad-score",
+        "A weighted sum of the signature's features, as one number for each case.",
+    ),
+    Term(
+        "Odds ratio",
+        "odds ratios?",
+        "The factor by which the odds change with one step of a variable. 1 is no effect.",
+    ),
+    Term(
+        "Nomogram",
+        "nomogram",
+        "A chart for working out a model's prediction by hand, by adding up points.",
+    ),
     Term("Epoch", "epochs?", "One pass of training over the training images."),
     Term(
         "TTA", "TTA", "Test-time augmentation: the mean over slightly altered copies of an image."

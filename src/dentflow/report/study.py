@@ -147,6 +147,7 @@ class StudyReport:
         elsewhere = [
             *others.loc[others["protocol"] != results.protocol, "sentence"],
             *results.said("centre_gap", center=MEAN),
+            *results.said("external_gap"),
         ]
         return {
             "name": results.study_name,

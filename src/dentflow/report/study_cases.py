@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from dentflow.arms.arm import SHAP_COLUMNS
-from dentflow.common.paths import OVERLAYS_FOLDER, PIXELS_FOLDER, THUMBNAIL
+from dentflow.common.methods import EXTERNAL
+from dentflow.common.paths import OVERLAYS_FOLDER, PIXELS_FOLDER, THUMBNAIL, overlay_path
 from dentflow.images.store import PixelStore
 from dentflow.images.tiles import jpeg, overlay
 from dentflow.report.case_browser import TEST, CaseList, browser_section, embedded
@@ -38,7 +39,7 @@ class StudyCases:
     @cached_property
     def _samples(self) -> pd.DataFrame:
         """Each row's sample. An external case is none of the study's, even under the same name."""
-        names = self.rows["sample_id"].where(self.rows["protocol"] != "external")
+        names = self.rows["sample_id"].where(self.rows["protocol"] != EXTERNAL)
         samples = self.results.samples.set_index("sample_id")
         samples = samples.filter(["center", "key", "case", "fingerprint", "case_number"])
         return samples.astype(str).reindex(names).set_axis(self.rows.index)
@@ -73,7 +74,7 @@ class StudyCases:
 
     def section(self, page: Page) -> None:
         results, rows, samples = self.results, self.rows, self._samples
-        is_external = rows["protocol"] == "external"
+        is_external = rows["protocol"] == EXTERNAL
         cases = CaseList(
             rows,
             results.target,
@@ -130,6 +131,6 @@ class StudyCases:
                 supported = calls_of(self.results.target).output_in_words(output)
                 pictures.append(map_picture(tile, self.mapped_by, supported, not heat.any()))
         if "case" in samples:
-            path = caches / OVERLAYS_FOLDER / f"{samples.at[index, 'case']}.jpg"
+            path = overlay_path(caches / OVERLAYS_FOLDER, samples.at[index, "case"])
             pictures.append(outline_picture(path.read_bytes()))
         return pictures

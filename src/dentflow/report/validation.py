@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from dentflow.cohort.groups import join_patients
+from dentflow.common.methods import EXTERNAL
 from dentflow.common.results import write_csv, write_table
 from dentflow.evaluation.predictions import join_labels
 from dentflow.evaluation.subgroups import subgroup_metrics
@@ -17,7 +18,6 @@ from dentflow.report.results import Results
 from dentflow.report.views.kinds import view_of
 from dentflow.targets.target import Target
 
-_PROTOCOL = "external"
 _METHOD = {"model": "the model", "arm": "saved", "variant": "saved"}
 
 
@@ -29,7 +29,7 @@ def validate(
     cases = target.labelled(cases).assign(group=join_patients(patients, same_picture))
     rows = predictions[list(dict.fromkeys(["sample_id", "predicted", *target.score_columns]))]
     rows = join_labels(
-        rows.assign(protocol=_PROTOCOL, **_METHOD, fold="0", seed=0, headline=True), cases
+        rows.assign(protocol=EXTERNAL, **_METHOD, fold="0", seed=0, headline=True), cases
     )
     evaluation = Evaluation(target)
     tables = evaluation.tables(rows) | {"predictions": rows}
@@ -42,7 +42,7 @@ def validate(
     pooled = tables["metrics"][tables["metrics"]["scope"] == "pooled"]
     write_csv(pooled[["metric", "class", "estimate", "low", "high"]], output / "metrics.csv")
 
-    results = Results(paths, target, _PROTOCOL, _METHOD, evaluation.level)
+    results = Results(paths, target, EXTERNAL, _METHOD, evaluation.level)
     view = view_of(results)
     page.terms += view.terms
     page.section("External validation")

@@ -7,12 +7,13 @@ import numpy as np
 
 from dentflow.arms.features import EMBEDDING_COLUMN
 from dentflow.common.layout import CLINICAL_PREFIX, UNRELIABLE
+from dentflow.common.methods import EXTERNAL
 
 PROTOCOL_NAMES = {
     "internal": "Cross-validation",
     "cross_center": "Across centres",
     "holdout": "Hold-out",
-    "external": "External validation",
+    EXTERNAL: "External validation",
 }
 
 
