@@ -8,6 +8,7 @@ import pandas as pd
 
 from dentflow.common.errors import InputError, quoted
 from dentflow.common.tables import plain
+from dentflow.common.words import rounded
 from dentflow.targets.calibration import (
     CALIBRATION_METRICS,
     POSITIVE,
@@ -91,9 +92,8 @@ class Binary(Unordered):
         )
 
     def calls_in_words(self, calibration: Calibration) -> str:
-        return (
-            f"A case is called “{self.positive}” from a probability of {calibration.threshold:.0%}."
-        )
+        threshold = rounded(100 * calibration.threshold)
+        return f"A case is called “{self.positive}” from a probability of {threshold}%."
 
     def method_topics(self, rows: pd.DataFrame, target_sensitivity: float | None) -> dict[str, str]:
         rule = f"a sensitivity of {target_sensitivity:.0%}" if target_sensitivity else None

@@ -1,6 +1,6 @@
 """A measurement, such as an age. Each estimate comes with an interval."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, Literal
@@ -137,11 +137,6 @@ class Continuous(Target[Band]):
 
     def call_in_words(self, call: Any) -> str:
         return f"{rounded(call)} {self.unit}".strip()
-
-    def case_in_words(self, row: Mapping[str, Any]) -> str:
-        estimate, low, high = (row[column] for column in self.score_columns)
-        limits = f"{rounded(low)} to {rounded(high)}"
-        return f"Estimated at {self.call_in_words(estimate)} ({LEVEL:.0%} interval {limits})."
 
     def result_in_words(self, estimate: Estimate) -> str:
         return (

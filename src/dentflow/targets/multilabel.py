@@ -15,7 +15,7 @@ from dentflow.cells.missing import is_missing
 from dentflow.common.errors import InputError, quoted
 from dentflow.common.layout import Layout
 from dentflow.common.tables import plain
-from dentflow.common.words import listed
+from dentflow.common.words import listed, rounded
 from dentflow.targets.calibration import (
     POSITIVE,
     against_zero,
@@ -156,9 +156,8 @@ class Multilabel(Target[FindingCalibration]):
 
     def calls_in_words(self, calibration: FindingCalibration) -> str:
         cuts = zip(self.classes, calibration.thresholds, strict=True)
-        return (
-            f"It calls {listed(f'“{name}” from a probability of {cut:.0%}' for name, cut in cuts)}."
-        )
+        rules = (f"“{name}” from a probability of {rounded(100 * cut)}%" for name, cut in cuts)
+        return f"It calls {listed(rules)}."
 
     @property
     def calibration_in_words(self) -> tuple[str, str]:

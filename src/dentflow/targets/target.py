@@ -1,7 +1,7 @@
 """What every kind of target knows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -191,10 +191,6 @@ class Target(ABC, Generic[Calibrated]):
     def call_in_words(self, call: Any) -> str:
         """A prediction or a label, in short."""
         return str(call)
-
-    def case_in_words(self, row: Mapping[str, Any]) -> str:
-        chances = ", ".join(f"“{name}” {row[f'p_{name}']:.0%}" for name in self.classes)
-        return f"Called “{self.call_in_words(row['predicted'])}”. Probabilities: {chances}."
 
     @abstractmethod
     def result_in_words(self, estimate: Estimate) -> str:
