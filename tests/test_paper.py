@@ -18,17 +18,28 @@ from dentflow.common.results import write_table
 from dentflow.config.networks import Model
 from dentflow.pipeline.provenance import has_batch_norm
 from dentflow.report.checklists import Checklist
+from dentflow.report.cohort import cohort_section
 from dentflow.report.flow import flow_figure
 from dentflow.report.manuscript import MOST_ROWS
 from dentflow.report.network_methods import network_topics
 from dentflow.report.page import Page
 from dentflow.report.paper import write_paper
+from dentflow.report.performance import scores_section
 from dentflow.report.references import Citations, library
 from dentflow.report.results import StudyResults
 from dentflow.report.results_text import results_paragraphs
+from dentflow.report.study import StudyReport
 from dentflow.targets.multiclass import Multiclass
 
 CHECKLISTS = {"claim": 44, "clear": 58, "tripod-ai": 27, "metrics": 30}
+
+
+def short_page(report):
+    """A whole one takes several times as long as the fits."""
+    page = Page("", "")
+    cohort_section(page, report.results)
+    scores_section(page, report.results)
+    return page
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +53,9 @@ def project(tmp_path_factory):
     config = {"cohorts": {"c": {"table": "t.csv"}}, "studies": {"s": study}}
     project = Project(tmp_path_factory.mktemp("paper"), config)
     table.to_csv(project.folder / "t.csv", index=False)
-    project.run_here()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(StudyReport, "page", short_page)
+        project.run_here()
     return project
 
 
@@ -92,7 +105,7 @@ def test_networks_are_described_by_the_epochs_that_ran_and_were_kept():
     tuned, started, headed = (network_text(phases, kept) for kept in ([0, 3], [0, 0], [0, 1]))
     assert "epoch 3 (a fine-tuned network) in 1 of 2 fits" in tuned and "no result" not in tuned
     assert "last block for 2 epochs" in tuned and "15" not in tuned and "stopping" in tuned
-    assert "in all 2 fits" in started and "no result comes from the training after" in started
+    assert "in both fits" in started and "no result comes from the training after" in started
     assert "fine-tuned" not in started and "averaged" not in started
     assert "no result comes from a fine-tuned network" in headed
     assert "stopping" not in network_text(phases, [0, 3], training={"finetune_epochs": 2})
@@ -124,7 +137,7 @@ def test_calls_that_are_not_the_most_probable_class_are_counted():
 
 
 def test_smote_is_described_only_where_it_added_cases(altered, results):
-    assert "SMOTE evened the training classes in all 2 fits" in altered().methods_text
+    assert "SMOTE evened the training classes in both fits" in altered().methods_text
     off = altered({"smote": False}, tuning=lambda rows: rows.assign(variant="plain"))
     assert not re.search("SMOTE evened|imbalanced", off.methods_text)
     one_empty = altered(tuning=lambda rows: rows.assign(inputs=[0, 1]))
@@ -140,8 +153,8 @@ def test_an_empty_selection_is_followed_by_no_stepwise_regression_or_classifier(
         selection=lambda rows: rows.assign(lasso_frequency=0.5, selected=False),
         tuning=lambda rows: rows.assign(inputs=0),
     )
-    assert all(step in altered().methods_text for step in steps)
-    assert not any(step in empty.methods_text for step in steps)
+    usual, empty = altered().methods_text, empty.methods_text
+    assert all(step in usual for step in steps) and not any(step in empty for step in steps)
 
 
 def test_tuning_blanks_and_libraries_are_named_only_where_they_were_used(altered):

@@ -45,7 +45,9 @@ def _groups_table(page: Page, results: StudyResults) -> None:
     if samples["center"].nunique() > 1:
         counts = counts.join(groups.groupby(samples["center"]).sum().T.add_prefix("Cases at "))
     counts = counts.rename_axis(noun.capitalize()).reset_index()
-    page.table("classes", counts, f"The {nouns}. A patient can have cases in several.")
+    shared = (groups.groupby(samples["patient_id"]).any().sum(axis=1) > 1).any()
+    remark = " A patient with cases in several counts in each." if shared else ""
+    page.table("classes", counts, f"The {nouns}.{remark}")
 
 
 def duplicates_section(page: Page, results: StudyResults) -> None:

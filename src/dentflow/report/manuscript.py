@@ -21,7 +21,7 @@ MOST_ROWS = 40
 SYNTHETIC = "Synthetic data: these results come from phantoms, and say nothing about real patients."
 
 # What the main text shows, where the run made it. All else goes into the supplement.
-_OF_PATIENTS = ("figures/flow", "tables/table_1", "tables/classes")
+_OF_PATIENTS = ("figures/flow", "tables/table_1", "tables/table_1_holdout", "tables/classes")
 _OF_HEADLINE = (
     *("tables/scores", "figures/curves", "figures/confusion", "figures/agreement"),
     *("tables/readers", "figures/readers"),

@@ -38,7 +38,7 @@ def span(counts: Iterable[int]) -> str:
 
 def in_some(count: int, total: int, noun: str) -> str:
     if count == total:
-        return f"the one {noun}" if total == 1 else f"all {total} {noun}s"
+        return {1: f"the one {noun}", 2: f"both {noun}s"}.get(total, f"all {total} {noun}s")
     return f"{count} of {total} {noun}s"
 
 
@@ -63,6 +63,8 @@ def design_topics(results: StudyResults) -> Topics:
     topics["partitions"] = f"Models were evaluated by {listed(protocols)}."
     if len(study.protocols) > 1:
         topics["first_protocol"] = "The headline comes from the first of these protocols."
+        if "holdout" in study.protocols:
+            topics["first_protocol"] += " The hold-out's patients had no part in any other."
     topics["disjoint"] = _independence(results)
     if len(validation := fold_cases(results, "validation")):
         patients = validation.groupby(["protocol", "fold"])["patient_id"].nunique()
