@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dentflow.common.layout import UNRELIABLE
 from dentflow.common.words import counted
 from dentflow.report.words import feature_in_words, is_embedding
 
@@ -46,4 +47,6 @@ def waterfall(rows: pd.DataFrame) -> dict[str, Any] | None:
 
 def _with_value(feature: str, value: float) -> str:
     name = feature_in_words(feature)
+    if feature.endswith(UNRELIABLE):
+        return f"{name}: {'yes' if value else 'no'}"
     return name if np.isnan(value) else f"{name} = {value:.3g}"
