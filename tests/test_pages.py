@@ -74,7 +74,7 @@ def study(folder, target, rows, pictured=False, scored=False, **tables):
         PixelStore(folder / PIXELS_FOLDER, THUMBNAIL).add("image", np.arange(900).reshape(30, 30))
     tables["predictions"] = rows
     if scored:
-        tables = Evaluation(target, 50).tables(rows) | tables
+        tables = Evaluation(target, 40).tables(rows) | tables
     tables.setdefault("metrics", rows[list(LEAD)])
     paths = {name: folder / f"{name}.parquet" for name in tables}
     for name, table in tables.items():
@@ -99,8 +99,12 @@ def written(page, folder):
 
 
 def listed(page):
-    page.select_option("#case-size", "100")
-    return page.locator("#case-list tbody button").all_inner_texts()
+    return page.evaluate("""() => {
+        const size = document.getElementById("case-size");
+        size.value = "100";
+        size.dispatchEvent(new Event("input"));
+        return [...document.querySelectorAll("#case-list tbody button")].map(b => b.textContent);
+    }""")
 
 
 @pytest.fixture(scope="module")

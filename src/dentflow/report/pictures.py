@@ -24,7 +24,7 @@ def _heat_scale() -> tuple[str, ...]:
 
 
 def image_picture(thumbnail: np.ndarray) -> Picture:
-    return Picture(picture_address(thumbnail), "The image, at a reduced resolution.")
+    return Picture(picture_address(thumbnail), "The image, as a small preview.")
 
 
 def outline_picture(content: bytes) -> Picture:

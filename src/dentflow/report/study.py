@@ -137,6 +137,7 @@ class StudyReport:
         check_sections(page, results, self.leak)
         self.closing_sections(page)
         methods_section(page, results, self.methods_text)
+        page.link("The manuscript, for editing", f"{page.paper}/manuscript.docx")
         terms_section(page)
         return page
 

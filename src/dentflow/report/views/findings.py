@@ -30,11 +30,12 @@ class FindingsView(View):
             self._class_table("Finding", metrics),
             f"{results.name(results.lead)}, by finding. Each has a threshold of its own.",
         )
+        calls = self._calls()
         page.table(
             "calls",
-            self._calls(),
+            calls,
             "The calls of each finding (first seed). Each fold set its own thresholds.",
-            selections=self._selections(),
+            selections=self._selections(calls),
         )
         calibration_table(page, results, target.classes)
         rows = curve_rows(results)
@@ -64,7 +65,7 @@ class FindingsView(View):
         table["Lowest probability called"] = list(map(probability, lowest))
         return table.rename_axis("Finding").reset_index()
 
-    def _selections(self) -> dict[Place, Selection]:
+    def _selections(self, calls: pd.DataFrame) -> dict[Place, Selection]:
         """The cases that were found, missed and falsely called."""
         return {
             (row, column): {**self.tested, **selection}
@@ -77,6 +78,7 @@ class FindingsView(View):
                 ],
                 start=1,
             )
+            if calls.iat[row, column]
         }
 
     def center_scores(self) -> dict[str, tuple[str, ...]]:
