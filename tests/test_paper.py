@@ -14,6 +14,7 @@ from project import SMALL_SIGNATURE, Project
 from safetensors.numpy import save_file
 from support import ROOT
 
+from dentflow.arms.stack import Stack
 from dentflow.common.results import write_table
 from dentflow.config.networks import Model
 from dentflow.pipeline.provenance import has_batch_norm
@@ -21,6 +22,7 @@ from dentflow.report.checklists import Checklist
 from dentflow.report.cohort import cohort_section
 from dentflow.report.flow import flow_figure
 from dentflow.report.manuscript import MOST_ROWS
+from dentflow.report.methods import statistics_topics
 from dentflow.report.network_methods import network_topics
 from dentflow.report.page import Page
 from dentflow.report.paper import write_paper
@@ -29,6 +31,7 @@ from dentflow.report.references import Citations, library
 from dentflow.report.results import StudyResults
 from dentflow.report.results_text import results_paragraphs
 from dentflow.report.study import StudyReport
+from dentflow.studies.auto.methods import auto_topics
 from dentflow.targets.multiclass import Multiclass
 
 CHECKLISTS = {"claim": 44, "clear": 58, "tripod-ai": 27, "metrics": 30}
@@ -170,6 +173,26 @@ def test_tuning_blanks_and_libraries_are_named_only_where_they_were_used(altered
     assert "in 1 column, for 2 cases. A blank took the training cases' median." in (
         other.methods_text
     )
+
+
+def test_auto_says_when_a_part_got_no_weight_and_describes_no_image_that_it_lacks(altered):
+    def text(weights):
+        parts = ["radiomics", "clinical"]
+        run = altered(tuning=lambda rows: rows.assign(part=parts, weight=weights)).results
+        return " ".join(auto_topics(run, [Stack(parts=parts)], parts).values())
+
+    assert "No fold gave any weight to the clinical columns" in text([1.0, 0.0])
+    assert not re.search("No fold|network|Heat|mask", text([0.9, 0.1]))
+
+
+def test_copies_and_training_variance_are_mentioned_only_where_they_counted(altered):
+    usual = altered().methods_text
+    assert "found none" in usual and "counted as one" not in usual and "multiplied" in usual
+    copied = altered(duplicates=lambda rows: pd.DataFrame({"sample_id": ["a"]}))
+    assert "found 1 pair" in copied.methods_text
+    held = altered(predictions=lambda rows: rows.assign(protocol="holdout", fold="holdout"))
+    run = replace(held.results, protocol="holdout")
+    assert not re.search("multiplied|pooled", " ".join(statistics_topics(run).values()))
 
 
 def test_results_quote_the_verdicts_of_any_protocol_but_no_alarm_that_was_not_raised(altered):

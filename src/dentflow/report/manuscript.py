@@ -142,7 +142,9 @@ class Manuscript:
             self._ask("why cases were left out. The notes in report.html give the reasons.")
         for protocol, text in paragraphs.items():
             shown = [*_OF_HEADLINE] if protocol == results.protocol else []
-            shown += [*_OF_PROTOCOLS.get(protocol, ()), f"tables/comparisons_{protocol}"]
+            if shown and protocol == "holdout":
+                shown.remove("tables/scores")  # which the hold-out's own table repeats
+            shown = [*_OF_PROTOCOLS.get(protocol, ()), *shown, f"tables/comparisons_{protocol}"]
             self._passage(PROTOCOL_NAMES.get(protocol, protocol.capitalize()), text, shown)
         if any(name in self._unplaced for name in _OF_MODEL):
             self._passage("What the model drew on", "", _OF_MODEL)
