@@ -109,7 +109,8 @@ def test_networks_are_described_by_the_epochs_that_ran_and_were_kept():
     assert "epoch 3 (a fine-tuned network) in 1 of 2 fits" in tuned and "no result" not in tuned
     assert "last block for 2 epochs" in tuned and "15" not in tuned and "stopping" in tuned
     assert "in both fits" in started and "no result comes from the training after" in started
-    assert "fine-tuned" not in started and "averaged" not in started
+    assert "to no gain" in started and "to no gain" not in tuned
+    assert not re.search("(?i)fine-tun|averaged|BatchNorm", started)
     assert "no result comes from a fine-tuned network" in headed
     assert "stopping" not in network_text(phases, [0, 3], training={"finetune_epochs": 2})
 

@@ -54,7 +54,7 @@ def network_topics(results: StudyResults) -> Topics:
     models, history = results.study.models, results.table("history")
     loss = LOSS_WORDS[results.target.objective]
     epochs = {model.title: history[history["model"] == model.title] for model in models}
-    tuned = history[history["phase"] == "finetune"]
+    tuned = history[history["kept"] & (history["phase"] == "finetune")]
     topics = {
         "preprocessing": f"For the networks, {SCALING_RULE}.",
         "model": f"We used the pretrained {listed(map(_backbone, models))}, "
@@ -123,9 +123,10 @@ def _training(model: Model, history: pd.DataFrame) -> str:
         )
     if not phases:
         return "no further training followed"
+    did = "trained" if history.loc[history["kept"], "epoch"].any() else "was tried, to no gain, on"
     return (
         f"AdamW (weight decay {training.weight_decay:g}, batch {training.batch_size}, dropout "
-        f"{training.dropout:g}) then trained {', and then '.join(phases)}"
+        f"{training.dropout:g}) then {did} {', and then '.join(phases)}"
     )
 
 

@@ -50,8 +50,9 @@ class Multiclass(Unordered):
     def method_topics(self, rows: pd.DataFrame, target_sensitivity: float | None) -> dict[str, str]:
         return {
             "threshold": "The call was the class that the model scored highest before "
-            "calibration, whose class biases move the probabilities towards each class's share of "
-            f"the cases. {self._unlikely_calls_in_words(rows)}"
+            "calibration. The probabilities also include a fitted bias for each class, which "
+            "restores the classes' shares where training weighed them alike. "
+            f"{self._unlikely_calls_in_words(rows)}"
         }
 
     def remarks(self, estimate: Estimate) -> list[str]:
