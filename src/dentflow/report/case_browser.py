@@ -116,7 +116,8 @@ def _columns(cases: CaseList) -> list[dict[str, Any]]:
 
 def _groups(cases: CaseList) -> dict[str, pd.DataFrame]:
     """For each filter, whether each case is in each of its options."""
-    rows, calls, groups = cases.rows, calls_of(cases.target), {}
+    rows, calls = cases.rows, calls_of(cases.target)
+    groups: dict[str, pd.DataFrame] = {}
     if cases.is_labelled:
         groups |= {OUTCOME: calls.outcomes(rows), LABEL: cases.target.groups(rows["label"])}
     groups[CALL] = calls.call_groups(rows)

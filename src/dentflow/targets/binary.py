@@ -92,6 +92,7 @@ class Binary(Unordered):
         )
 
     def calls_in_words(self, calibration: Calibration) -> str:
+        assert calibration.threshold is not None
         threshold = rounded(100 * calibration.threshold)
         return f"A case is called “{self.positive}” from a probability of {threshold}%."
 
