@@ -138,7 +138,7 @@ def test_a_page_on_numbers_says_nothing_of_classes(project):
         rows = project.table(f"{name}/predictions")
         assert rows["predicted"].between(rows["predicted_low"], rows["predicted_high"]).all()
         pooled = project.table(f"{name}/metrics").query("headline and scope == 'pooled'")
-        assert pooled.loc[pooled["low"].isna(), "metric"].tolist() == ["interval_width"]
+        assert set(pooled.loc[pooled["low"].isna(), "metric"]) == {"interval_width"}
 
 
 def test_check_describes_each_target(project):

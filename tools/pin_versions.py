@@ -30,6 +30,10 @@ ENVIRONMENTS = {
         ],
     ),
 }
+ENVIRONMENTS["model"] = (
+    "A saved model on new cases, which may need both.",
+    [package for _, packages in ENVIRONMENTS.values() for package in packages],
+)
 
 
 def needs(name: str, extras: list[str]) -> list[Requirement]:

@@ -50,7 +50,8 @@ class _Contest:
 
 def reader_tables(judge: Judge, lead: pd.DataFrame, read: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """`readers` and `agreement`, and the readers' rows of `metrics` and `verdicts`."""
-    level, metrics, differences, verdicts, agreements = judge.scorer.level, [], [], [], []
+    level, metrics, differences, agreements = judge.scorer.level, [], [], []
+    verdicts: list[Verdict] = []
     for protocol, rows in read.groupby("protocol", sort=False):
         model = lead[lead["protocol"] == protocol]
         bootstrap, by_reader = judge.scorer.bootstrap(model), dict(iter(rows.groupby("model")))
@@ -72,8 +73,8 @@ def reader_tables(judge: Judge, lead: pd.DataFrame, read: pd.DataFrame) -> dict[
             if len(both := one.merge(other, on=_CASE, suffixes=("", "_other"))):
                 measure, score = _agreement(judge, bootstrap, both)
                 count = len(both.drop_duplicates(_CASE))
-                names = protocol, second, first, measure
-                agreements.append((*names, count, *score.interval(level).values()))
+                limits = score.interval(level).values()
+                agreements.append((protocol, second, first, measure, count, *limits))
     return {
         "metrics": pd.DataFrame(metrics),
         "verdicts": verdict_table(verdicts),

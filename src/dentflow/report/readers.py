@@ -97,8 +97,10 @@ def _on_the_curve(results: StudyResults, protocol: str, read: pd.DataFrame) -> F
         is_scale = len(cuts) < _MOST_GRADES_NAMED
         axes.plot(false, true, "o" if is_scale else ".", color=colour, label=wrapped(name, 24))
         words = rows.groupby(risk)["reading"].first()
-        for cut, *point in zip(cuts, false, true, strict=True) if is_scale else ():
-            axes.annotate(f"≥ {words[cut]}", point, (5, -9), textcoords="offset points", fontsize=8)
+        for cut, x, y in zip(cuts, false, true, strict=True) if is_scale else ():
+            axes.annotate(
+                f"≥ {words[cut]}", (x, y), (5, -9), textcoords="offset points", fontsize=8
+            )
     axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xlabel="1 − specificity", ylabel="Sensitivity")
     figure.legend(loc="outside right upper")
     return figure
