@@ -1,13 +1,14 @@
 """The radiomics engine against PyRadiomics and pictologics, one core each, and at full size.
 
 pictologics needs Python 3.12: give its interpreter as --pictologics. It has other definitions and
-more features, so it shows speed alone.
+more features, so it shows speed alone. Calls are timed by CPU time, and the engines take turns.
 """
 
 import json
 import subprocess
 import sys
 import time
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 MANDIBLE = 2
+ROUNDS = 3
 
 
 def radiograph(data):
@@ -70,14 +72,13 @@ def main(options):
         ("jaw", jaw(options.data, 10**6), 4),
     ):
         case, voxels = stored(options.work, *parts)
-        rows = {
-            engine: timed(
-                python, engine, case, 1 if (engine, name) == ("pyradiomics", "jaw") else repeats
-            )
-            for engine, python in pythons.items()
-            if python
-        }
-        table = pd.DataFrame(rows).T[["features", "ms"]]
+        rows = []
+        for turn, (engine, python) in product(range(ROUNDS), pythons.items()):
+            takes_minutes = (engine, name) == ("pyradiomics", "jaw")
+            if python and not (takes_minutes and turn):
+                calls = 1 if takes_minutes else repeats
+                rows.append({"engine": engine} | timed(python, engine, case, calls))
+        table = pd.DataFrame(rows).groupby("engine")[["features", "ms"]].min()
         show(
             f"A {name} of {voxels:,} voxels",
             table.assign(ratio=table["ms"] / table["ms"]["dentflow"]),

@@ -56,8 +56,8 @@ if __name__ == "__main__":
     case, times = np.load(path), []
     run = globals()[engine](case["image"], case["mask"], case["spacing"].tolist())
     for _ in range(int(repeats)):
-        started = time.perf_counter()
+        started = time.process_time()
         features = run()
-        times.append(time.perf_counter() - started)
+        times.append(time.process_time() - started)
     peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
     print(json.dumps({"features": len(features), "ms": 1000 * min(times), "peak_mb": peak}))

@@ -12,6 +12,7 @@ from dentflow.radiomics.region import Region
 
 MAX_LEVEL = 65_000
 MAX_DISTINCT_LEVELS = 4096
+LANES = 32  # voxels that the kernels compare at once; with fewer, the loops do not vectorise
 
 
 def bin_edges(
@@ -45,7 +46,7 @@ class LevelGrid:
 
     region: Region
     moving: tuple[bool, ...]  # the axes along which voxels are neighbours
-    cells: np.ndarray  # the flattened grid
+    cells: np.ndarray  # the flattened grid, and `LANES` more
     strides: np.ndarray
     starts: np.ndarray  # of the spans, in `cells`
     lengths: np.ndarray
@@ -68,8 +69,8 @@ class LevelGrid:
         padded = shape + 2 * margin
         strides = np.array([padded[1] * padded[2], padded[2], 1])
         starts, lengths = (region.spans[:, :3] + margin) @ strides, region.spans[:, 3].copy()
-        cells = np.zeros(padded.prod(), np.uint16)
-        counts = _discretise(values.astype(float, copy=False), edges, starts, lengths, cells)
+        cells = np.zeros(padded.prod() + LANES, np.uint16)
+        counts = _discretise(values, edges, starts, lengths, cells)
         (levels,) = np.nonzero(counts)
         if len(levels) > MAX_DISTINCT_LEVELS:
             raise InputError(
@@ -99,7 +100,7 @@ def _discretise(
     for span in range(len(starts)):
         row = cells[starts[span] : starts[span] + lengths[span]]
         for x in range(len(row)):
-            value = values[at + x]
+            value = float(values[at + x])
             level = max(1, min(int((value - edges[0]) * per_unit) + 1, last))
             # Division can be a level off at an edge; the edges themselves decide.
             while level < last and value >= edges[level]:

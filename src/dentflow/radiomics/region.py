@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
+from numba import njit, uint64
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from dentflow.common.errors import InputError
 
@@ -21,11 +22,12 @@ class UnusableMask(InputError):
 
 def bounding_box(mask: np.ndarray) -> Box:
     """The box of a 3D array's non-zero values, found without a copy of the array."""
-    rows: Any = mask.any(axis=2)
-    if not rows.any():
+    slices: Any = mask.any(axis=(1, 2))
+    if not slices.any():
         raise UnusableMask("empty", "the mask is empty")
-    depth, height = _extent(rows.any(axis=1)), _extent(rows.any(axis=0))
-    return depth, height, _extent(np.asarray(mask[depth, height].any(axis=(0, 1))))
+    depth = _extent(slices)
+    shadow: Any = mask[depth].any(axis=0)
+    return depth, _extent(shadow.any(axis=1)), _extent(shadow.any(axis=0))
 
 
 def _extent(occupied: np.ndarray) -> slice:
@@ -36,7 +38,7 @@ def _extent(occupied: np.ndarray) -> slice:
 @dataclass(frozen=True)
 class Region:
     box: Box  # where it lies in the image
-    mask: np.ndarray  # boolean, cut to the box
+    padded: np.ndarray  # boolean: the box, and one voxel all round it
     spans: np.ndarray  # rows of (z, y, first x, length) in the box
     voxels: int
 
@@ -44,10 +46,15 @@ class Region:
     def of(cls, mask: np.ndarray, corner: tuple[int, ...] = (0, 0, 0)) -> "Region":
         """From a boolean 3D array, whose first voxel is at `corner` in the image."""
         inner = bounding_box(mask)
-        cut = np.require(mask[inner], requirements=["C", "W"])
-        spans = _find_spans(cut.view(np.uint8))
+        padded = np.zeros(np.add(mask[inner].shape, 2), bool)
+        padded[1:-1, 1:-1, 1:-1] = mask[inner]
+        spans = _find_spans(padded)
         box = tuple(slice(s.start + at, s.stop + at) for s, at in zip(inner, corner, strict=True))
-        return cls(box, cut, spans, int(spans[:, 3].sum()))
+        return cls(box, padded, spans, int(spans[:, 3].sum()))
+
+    @property
+    def mask(self) -> np.ndarray:
+        return self.padded[1:-1, 1:-1, 1:-1]
 
     @property
     def corner(self) -> tuple[int, ...]:
@@ -55,7 +62,7 @@ class Region:
 
     def values(self, image: np.ndarray) -> np.ndarray:
         """The image's values in the region, in the order of the spans."""
-        return image[self.box][self.mask]
+        return _gather(image[self.box], self.spans, self.voxels)
 
     def check(self, least_dimensions: int, more_voxels_than: int | None) -> None:
         dimensions = sum(side > 1 for side in self.mask.shape)
@@ -69,28 +76,32 @@ class Region:
             raise UnusableMask("too_small", message)
 
 
+def _find_spans(padded: np.ndarray) -> np.ndarray:
+    flat = padded.ravel()
+    words = flat[: len(flat) // 8 * 8].view(np.uint64)  # only padding is left over
+    starts, stops = _changes(words).reshape(-1, 2).T
+    z, y, x = np.unravel_index(starts, padded.shape)
+    return np.column_stack([z - 1, y - 1, x - 1, stops - starts])
+
+
 @njit(cache=True, nogil=True)
-def _find_spans(mask: np.ndarray) -> np.ndarray:
-    depth, height, width = mask.shape
-    starts = np.zeros((depth, height), np.int64)
-    for z in range(depth):
-        for y in range(height):
-            row = mask[z, y]
-            count = np.int32(row[0])
-            for x in range(width - 1):
-                count += np.int32(row[x + 1] > row[x])
-            starts[z, y] = count
-    spans = np.empty((starts.sum(), 4), np.int64)
-    at = 0
-    for z in range(depth):
-        for y in range(height):
-            row, x = mask[z, y], 0
-            for _ in range(starts[z, y]):
-                while not row[x]:
-                    x += 1
-                first = x
-                while x < width and row[x]:
-                    x += 1
-                spans[at] = (z, y, first, x - first)
-                at += 1
-    return spans
+def _changes(words: np.ndarray) -> np.ndarray:
+    """Where a voxel differs from the one before. A word holds 8, so empty space goes by quickly."""
+    places, previous = [], uint64(0)
+    for at, word in enumerate(words):
+        changes, previous = word ^ (word << uint64(8) | previous >> uint64(56)), word
+        while changes:
+            places.append(8 * at + np.int64(trailing_zeros(changes)) // 8)
+            changes &= changes - uint64(1)
+    return np.array(places)
+
+
+@njit(cache=True, nogil=True)
+def _gather(image: np.ndarray, spans: np.ndarray, voxels: int) -> np.ndarray:
+    values, at = np.empty(voxels, image.dtype), 0
+    for span in range(len(spans)):
+        z, y, first, length = spans[span]
+        for x in range(length):
+            values[at + x] = image[z, y, first + x]
+        at += length
+    return values

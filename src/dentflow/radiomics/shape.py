@@ -11,7 +11,7 @@ _AREA_CHANGE = np.array([0, -1, -1, 0, -1, 0, -2, 1, -1, -2, 0, 1, 0, 1, 1, 0]) 
 
 
 def shape_3d(region: Region, spacing: np.ndarray) -> dict[str, float]:
-    surface = Surface.of(np.pad(region.mask, 1))
+    surface = Surface.of(region.padded)
     area, volume = surface.area(spacing), surface.volume(spacing)
     in_slice, in_column, in_row, in_space = surface.diameters(spacing)
     least, minor, major = _axis_lengths(region, spacing)

@@ -37,21 +37,19 @@ _GLRLM, _GLSZM, _GLDM = zip(*_NAMES, strict=True)
 def glrlm(grid: LevelGrid, step_lengths: np.ndarray | None) -> dict[str, float]:
     """With `step_lengths`, directions are merged into one matrix, weighted by them."""
     steps, longest = grid.steps(), max(grid.region.mask.shape)
-    extended = count_runs(
+    runs = count_runs(
         grid.cells, grid.starts, grid.lengths, steps @ grid.strides, grid.rank, longest
     )
-    longest = 1 + int(extended.any(axis=(0, 2)).sum())
-    # A voxel is at some place in its run, and those that extend none are at the first.
-    first = grid.counts - extended.sum(axis=1, keepdims=True, dtype=float)
-    at_least = np.concatenate([first, extended[:, : longest - 1]], axis=1)
-    runs = -np.diff(at_least, axis=1, append=0).transpose(0, 2, 1)
+    lengths = np.arange(1, np.flatnonzero(runs.any(axis=(0, 2))).max(initial=0) + 2)
+    runs = runs[:, : len(lengths)].transpose(0, 2, 1).astype(float)
+    runs[:, :, 0] = grid.counts - runs @ lengths  # the voxels that are in no longer run
     used = [
         run[:, 1:].any() or _spans_two(grid, step) for run, step in zip(runs, steps, strict=True)
     ]
     runs = runs[used]
     if step_lengths is not None and len(runs):
         runs = np.tensordot(step_lengths[used], runs, axes=1)[None]
-    return _statistics(_GLRLM, runs, grid.levels, np.arange(1, longest + 1))
+    return _statistics(_GLRLM, runs, grid.levels, lengths)
 
 
 def _spans_two(grid: LevelGrid, step: np.ndarray) -> bool:

@@ -72,9 +72,11 @@ def _march(mask: Array) -> tuple[Array, Array, Array, Array]:
     along_y = np.full((2, 2 * depth, 2 * width), _NONE, np.int32)
     along_x[1], along_y[1] = -1, -1
     patterns = np.zeros(8 * (width // 8 + 1), np.uint8)
-    eights = patterns.view(np.int64)
+    eights, filled = patterns.view(np.int64), _filled_rows(mask)
     for z in range(depth - 1):
         for y in range(height - 1):
+            if not (filled[z, y] | filled[z, y + 1] | filled[z + 1, y] | filled[z + 1, y + 1]):
+                continue
             a, b, c, d = mask[z, y], mask[z, y + 1], mask[z + 1, y], mask[z + 1, y + 1]
             for x in range(width - 1):
                 near = a[x] | b[x] << 2 | c[x] << 4 | d[x] << 6
@@ -99,6 +101,17 @@ def _march(mask: Array) -> tuple[Array, Array, Array, Array]:
                             along_y[0, at_z, at_x] = min(along_y[0, at_z, at_x], at_y)
                             along_y[1, at_z, at_x] = max(along_y[1, at_z, at_x], at_y)
     return counts, places, along_x, along_y
+
+
+@njit(cache=True, nogil=True)
+def _filled_rows(mask: Array) -> Array:
+    filled = np.empty(mask.shape[:2], np.uint8)
+    for z, y in np.ndindex(filled.shape):
+        seen = np.uint8(0)
+        for x in range(mask.shape[2]):
+            seen = np.uint8(seen | mask[z, y, x])
+        filled[z, y] = seen
+    return filled
 
 
 @njit(cache=True, nogil=True)
