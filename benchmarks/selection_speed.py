@@ -1,7 +1,8 @@
 """One bootstrap of both stages against R and against scikit-learn with statsmodels, one core each.
-Give R's Rscript, with glmnet, as --rscript."""
+Then the whole selection at ten times the rows. Give R's Rscript, with glmnet, as --rscript."""
 
 import subprocess
+import time
 import warnings
 
 import numpy as np
@@ -14,6 +15,7 @@ from sklearn.linear_model import LogisticRegressionCV
 from sklearn.model_selection import PredefinedSplit
 from sklearn.preprocessing import scale
 
+from dentflow.selection import BootstrapSelector
 from dentflow.selection.lasso import lambda_path
 from dentflow.selection.stages import Resamples
 
@@ -119,5 +121,22 @@ def stages(options):
             )
 
 
+@one_core()
+def growth(bootstraps=40, rounds=3):
+    """The sizes take turns and are timed by CPU time, so that other work sways neither."""
+    tables = {rows: correlated_features(rows) for rows in (279, 2790)}
+    seconds = dict.fromkeys(tables, np.inf)
+    for _ in range(rounds):
+        for rows, table in tables.items():
+            started = time.process_time()
+            BootstrapSelector(bootstraps).fit(*table)
+            seconds[rows] = min(seconds[rows], time.process_time() - started)
+    best = 1000 * pd.Series(seconds) / bootstraps
+    show(
+        "Both stages by rows, ms a bootstrap", pd.DataFrame({"ms": best, "ratio": best / best[279]})
+    )
+
+
 if __name__ == "__main__":
     stages(arguments(__doc__, rscript=""))
+    growth()

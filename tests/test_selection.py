@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline
+from scipy.special import entr, logit
 from scipy.stats import spearmanr
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
@@ -20,7 +21,7 @@ from dentflow.selection.lasso import PATH_LENGTH, cross_validated_lasso, descend
 from dentflow.selection.redundancy import dense_ranks, drop_redundant
 from dentflow.selection.stability import intraclass_correlation, nogueira_index
 from dentflow.selection.stages import Resamples
-from dentflow.selection.stepwise import stepwise_aic
+from dentflow.selection.stepwise import _least_entropy_gain, stepwise_aic
 
 seeds = st.integers(0, 10_000)
 
@@ -58,7 +59,8 @@ def test_scikit_learns_estimator_checks(estimator, check):
 def test_lasso_coefficients_are_scikit_learns(penalty):
     (cases, outcome), copies = planted(0), copies_of(0, 150)
     ours, logits = np.zeros(20), np.zeros(150)
-    descend(rows_first(cases), outcome, copies / 150, np.full(20, penalty), ours, logits, 1e-14)
+    problem = rows_first(cases), outcome, copies / 150, np.full(20, penalty)
+    descend(*problem, ours, logits, 1e-14, np.full(20, np.inf), np.sqrt(copies @ cases**2 / 150))
     theirs = sklearn_lasso(cases.repeat(copies, axis=0), outcome.repeat(copies), penalty)
     assert ours == pytest.approx(theirs.coef_[0], abs=1e-5)
     assert logits == pytest.approx(theirs.decision_function(cases), abs=1e-4)
@@ -122,6 +124,13 @@ def test_stepwise_sets_are_those_of_a_statsmodels_loop(seed):
     ours = stepwise_aic(rows_first(cases), outcome, copies * 1.0)
     theirs = statsmodels_stepwise(cases.repeat(copies, axis=0), outcome.repeat(copies))
     assert np.flatnonzero(ours).tolist() == theirs
+
+
+@given(st.floats(1e-6, 1 - 1e-6), st.floats(0, 1))
+def test_the_bound_that_rules_out_moves_never_exceeds_the_entropy(p, q):
+    variance = p * (1 - p)
+    bound = _least_entropy_gain(*np.array([[p], [logit(p)], [variance], [(q - p) / variance]]))
+    assert bound <= entr([q, 1 - q]).sum() - entr([p, 1 - p]).sum() + 1e-12
 
 
 def test_copies_of_a_patient_share_a_fold():

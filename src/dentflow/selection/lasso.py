@@ -1,6 +1,8 @@
 """The cross-validated logistic LASSO, by coordinate descent on glmnet's λ path.
 
 A CV fold is a weighting of the cases, so all folds share one matrix and go down the path together.
+They do so in single precision, which keeps a large table in the processor's cache, and whose
+rounding is far below the tolerance.
 """
 
 import numpy as np
@@ -46,25 +48,30 @@ def held_out_deviances(
         weights[fold] = copies * (folds != fold)
         weights[fold] /= weights[fold].sum()
     scales = np.empty((count, len(features)))  # a penalty factor stands in for standardising anew
-    squares = features * features
+    norms, squares = np.empty_like(scales), features * features
     for fold in range(count):
         for j in range(len(features)):
-            variance = dot(squares[j], weights[fold]) - dot(features[j], weights[fold]) ** 2
+            mean_square = dot(squares[j], weights[fold])
+            norms[fold, j] = np.sqrt(mean_square)
+            variance = mean_square - dot(features[j], weights[fold]) ** 2
             scales[fold, j] = np.sqrt(variance) if variance > 1e-10 else np.inf
 
     coefficients, logits = np.zeros((count, len(features))), np.zeros((count, len(outcome)))
-    deviances = np.zeros(len(path))
+    deviances, single = np.zeros(len(path)), features.astype(np.float32)
+    ceilings = np.full((count, len(features)), np.inf)
     for step in range(len(path)):
         for fold in range(count):
             penalties = path[step] * scales[fold]
             descend(
-                features,
+                single,
                 outcome,
                 weights[fold],
                 penalties,
                 coefficients[fold],
                 logits[fold],
                 TOLERANCE,
+                ceilings[fold],
+                norms[fold],
             )
             deviances[step] += _held_out_deviance(logits[fold], outcome, copies, folds, fold)
         if step - np.argmin(deviances[: step + 1]) >= patience:
@@ -78,12 +85,23 @@ def coefficient_path(
 ) -> np.ndarray:
     """The coefficients (step, feature). The last are the most exact, since they are chosen from."""
     coefficients, logits = np.zeros((len(path), len(features))), np.zeros(len(outcome))
-    weights = copies / copies.sum()
+    weights, single = copies / copies.sum(), features.astype(np.float32)
+    ceilings, norms = np.full(len(features), np.inf), np.sqrt((features**2 * weights).sum(axis=1))
     for step in range(1, len(path)):  # at the path's start all coefficients are 0
         coefficients[step] = coefficients[step - 1]
         penalties = np.full(len(features), path[step])
         tolerance = TOLERANCE / 1000 if step == len(path) - 1 else TOLERANCE
-        descend(features, outcome, weights, penalties, coefficients[step], logits, tolerance)
+        descend(
+            single,
+            outcome,
+            weights,
+            penalties,
+            coefficients[step],
+            logits,
+            tolerance,
+            ceilings,
+            norms,
+        )
     return coefficients
 
 
@@ -106,13 +124,18 @@ def descend(
     coefficients: np.ndarray,
     logits: np.ndarray,
     tolerance: float,
+    ceilings: np.ndarray,
+    norms: np.ndarray,
 ) -> None:
     """Move `coefficients` and `logits` (which carry the intercept) to the optimum.
 
-    The weights add up to 1. Each round solves the quadratic model on the active features.
+    The weights add up to 1. Each round solves the quadratic model on the active features,
+    in the features' own precision. `ceilings` keeps a bound on each feature's slope from call to
+    call, so that those far from entering are not read; `norms` are their weighted lengths.
     """
     cases = len(outcome)
-    curvature, residual, moved = np.empty(cases), np.empty(cases), np.empty(cases)
+    curvature, residual = np.empty(cases, features.dtype), np.empty(cases, features.dtype)
+    moved = np.empty(cases, features.dtype)
     for _ in range(_MOST_ROUNDS):
         for i in range(cases):
             p = 1 / (1 + np.exp(-logits[i]))
@@ -120,7 +143,9 @@ def descend(
             residual[i] = weights[i] * (outcome[i] - p)
         active, count = np.empty(len(features), np.int64), 0
         for j in range(len(features)):
-            if coefficients[j] != 0 or abs(dot(features[j], residual)) > penalties[j]:
+            if coefficients[j] == 0 and ceilings[j] > penalties[j]:
+                ceilings[j] = abs(dot(features[j], residual))
+            if coefficients[j] != 0 or ceilings[j] > penalties[j]:
                 active[count] = j
                 count += 1
         active = active[:count]
@@ -132,12 +157,15 @@ def descend(
         for at in range(count):
             add_scaled(moved, after[at] - before[at], features[active[at]])
 
-        longest, change = 0.0, 0.0
+        longest, change, distance = 0.0, 0.0, 0.0
         for i in range(cases):
             change += curvature[i] * moved[i] ** 2
+            distance += weights[i] * moved[i] ** 2
             longest = max(longest, abs(moved[i]) if weights[i] > 0 else 0.0)
         length = min(1.0, _MOST_LOGIT_STEP / longest)  # the quadratic model only holds nearby
         add_scaled(logits, length, moved)
+        # By Cauchy and Schwarz, since a probability moves by at most a quarter of its logit.
+        add_scaled(ceilings, length * np.sqrt(distance) / 4, norms)
         coefficients[active] = after if length == 1 else before + length * (after - before)
         if change**2 < tolerance / 100:  # Newton's error is the square of its last step
             break
@@ -158,22 +186,25 @@ def _solve_quadratic(
     intercept = residual.sum() / total
     add_scaled(residual, -intercept, curvature)
     # Centring each feature on the curvature keeps the intercept at its optimum throughout.
-    pulls, heights = np.empty((len(active), len(residual))), np.empty(len(active))
-    means = np.empty(len(active))
+    means, heights = np.empty(len(active), features.dtype), np.empty(len(active))
     for at in range(len(active)):
         row = features[active[at]]
         means[at] = dot(row, curvature) / total
-        for i in range(len(residual)):
-            pulls[at, i] = curvature[i] * (row[i] - means[at])
-        heights[at] = max(dot(pulls[at], row), 1e-12)
+        mean, height = means[at], row.dtype.type(0)
+        for i in range(len(row)):
+            height += curvature[i] * (row[i] - mean) * (row[i] - mean)
+        heights[at] = max(height, 1e-12)
     for _ in range(_MOST_SWEEPS):
         largest = 0.0
         for at in range(len(active)):
-            pull = dot(features[active[at]], residual) + heights[at] * values[at]
+            row, mean = features[active[at]], means[at]
+            pull = dot(row, residual) + heights[at] * values[at]
             new = np.sign(pull) * max(abs(pull) - penalties[active[at]], 0.0) / heights[at]
             step = new - values[at]
             if step != 0:
-                add_scaled(residual, -step, pulls[at])
+                factor = row.dtype.type(step)
+                for i in range(len(row)):
+                    residual[i] -= factor * curvature[i] * (row[i] - mean)
                 values[at] = new
                 intercept -= step * means[at]
                 largest = max(largest, heights[at] * step * step)

@@ -33,13 +33,19 @@ def drop_redundant(
     target = standardised(outcome[cases].reshape(1, -1), weights)[0] * root
     # Rounded, so that features that tie in truth go by their order and not by rounding error.
     strength = np.array([np.rint(abs(dot(row, target)) * 1e12) for row in unit])
+    # Most pairs are cleared by their first cases, since the rest can add only so much.
+    head = len(cases) // 3
+    rest = np.array([np.sqrt(dot(row[head:], row[head:])) for row in unit])
     kept, count = np.empty(len(ranks), np.int64), 0
     for j in np.argsort(-strength, kind="mergesort"):
         redundant = dot(unit[j], unit[j]) == 0
         for earlier in range(count - 1, -1, -1):  # a twin has a like strength, so is recent
             if redundant:
                 break
-            redundant = abs(dot(unit[j], unit[kept[earlier]])) > most_correlation
+            other = kept[earlier]
+            at_most = abs(dot(unit[j, :head], unit[other, :head])) + rest[j] * rest[other]
+            if at_most > most_correlation - 1e-9:
+                redundant = abs(dot(unit[j], unit[other])) > most_correlation
         if not redundant:
             kept[count] = j
             count += 1

@@ -48,8 +48,10 @@ def _foresee(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each move: its likely change of AIC, a bound on its deviance, and a warm start."""
     used = np.flatnonzero(inside)
-    p = 1 / (1 + np.exp(-_logits(design, values)))
+    logits = _logits(design, values)
+    p = 1 / (1 + np.exp(-logits))
     curvature, residual = copies * p * (1 - p), copies * (outcome - p)
+    entropy = _deviance(logits, 0 * values, outcome, copies) / 2 + dot(residual, logits)
     factor = _hessian_factor(design, used, curvature)
     estimates, bounds = np.zeros(len(design)), np.zeros(len(design))
     starts = np.empty((len(design), len(design)))
@@ -78,8 +80,8 @@ def _foresee(
         # For a dropped feature, part of the step is a dual point too.
         if inside[j] or overshoot == 1:
             dual = values + step / overshoot
-            entropy = _entropy(p + p * (1 - p) * moved / overshoot, copies)
-            bounds[j] = 2 * entropy - _RIDGE * dot(dual, dual)
+            gain = _least_entropy_gain(p, logits, curvature, moved / overshoot)
+            bounds[j] = 2 * (entropy + gain) - _RIDGE * dot(dual, dual)
     return estimates, bounds, starts
 
 
@@ -137,11 +139,19 @@ def _deviance(
 
 
 @kernel
-def _entropy(p: np.ndarray, copies: np.ndarray) -> float:
+def _least_entropy_gain(
+    p: np.ndarray, logits: np.ndarray, curvature: np.ndarray, moved: np.ndarray
+) -> float:
+    """A lower bound, without logarithms, for when each p goes to q = p + p (1 - p) `moved`.
+
+    The gain is a linear term less the divergence of q from p. That is at most χ², and less where
+    the entropy's curvature, which is convex, is much the same at p and at q.
+    """
     total = 0.0
     for i in range(len(p)):
-        if 0 < p[i] < 1:
-            total -= copies[i] * (p[i] * np.log(p[i]) + (1 - p[i]) * np.log(1 - p[i]))
+        variance_ratio = (1 + (1 - p[i]) * moved[i]) * (1 - p[i] * moved[i])
+        share_of_chi_square = 1 / 3 + 1 / (6 * max(variance_ratio, 0.25))
+        total -= curvature[i] * moved[i] * (logits[i] + share_of_chi_square * moved[i])
     return total
 
 

@@ -4,12 +4,13 @@ import numpy as np
 from numba import njit
 
 # Sums may be reordered, so that they vectorise; infinities keep their meaning.
+# Scalars take their arrays' precision, or each single number would be widened to a double.
 kernel = njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
 
 
 @kernel
 def dot(first: np.ndarray, second: np.ndarray) -> float:
-    total = 0.0
+    total = first.dtype.type(0)
     for i in range(len(first)):
         total += first[i] * second[i]
     return total
@@ -17,8 +18,9 @@ def dot(first: np.ndarray, second: np.ndarray) -> float:
 
 @kernel
 def add_scaled(target: np.ndarray, factor: float, source: np.ndarray) -> None:
+    rounded = target.dtype.type(factor)
     for i in range(len(target)):
-        target[i] += factor * source[i]
+        target[i] += rounded * source[i]
 
 
 @kernel
