@@ -6,9 +6,9 @@ Spans are short, so comparisons run over `LANES` voxels at a time, and what over
 
 import numpy as np
 from numba import njit, uint64
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from dentflow.radiomics.levels import LANES
+from dentflow.radiomics.region import lowest_bit
 
 Array = np.ndarray
 
@@ -159,7 +159,7 @@ def _find_matches(
         for word in range(len(words)):
             bits = words[word]
             while bits:
-                place = uint64(64 * word) + trailing_zeros(bits)
+                place = uint64(64 * word) + lowest_bit(bits)
                 matches[count, 0], matches[count, 1] = here + (place >> 4), place & 15
                 bits, count = bits & (bits - uint64(1)), count + uint64(1)
     return count

@@ -10,6 +10,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from dentflow.common.errors import InputError
 
 Box = tuple[slice, ...]
+lowest_bit: Any = trailing_zeros  # the place of a word's lowest 1, in a kernel
 
 
 class UnusableMask(InputError):
@@ -91,7 +92,7 @@ def _changes(words: np.ndarray) -> np.ndarray:
     for at, word in enumerate(words):
         changes, previous = word ^ (word << uint64(8) | previous >> uint64(56)), word
         while changes:
-            places.append(8 * at + np.int64(trailing_zeros(changes)) // 8)
+            places.append(8 * at + np.int64(lowest_bit(changes)) // 8)
             changes &= changes - uint64(1)
     return np.array(places)
 

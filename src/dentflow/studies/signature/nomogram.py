@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -65,7 +66,8 @@ def _scales(score: RadScore, score_name: str, positive: str) -> list[Scale]:
     # Totals that are all but certain would squeeze the probabilities into a corner.
     possible = np.array([0, max(sum(spans) / per_point, 1)])
     telling = np.clip((np.array([-_SUREST, _SUREST]) - at_no_points) / per_point, *possible)
-    totals = _round_values(*(telling if np.ptp(telling) else possible), 10)
+    first, last = telling if np.ptp(telling) else possible
+    totals = _round_values(first, last, 10)
     per_total = _WIDTH / np.ptp(totals)
     least, most = at_no_points + per_point * totals[[0, -1]]
     slope = _WIDTH / (most - least)
@@ -118,7 +120,7 @@ def _written(value: float) -> str:
 
 
 def _draw(axes: Axes, scale: Scale, row: float) -> None:
-    line = {"color": COLOURS[0], "linewidth": 0.9}
+    line: dict[str, Any] = {"color": COLOURS[0], "linewidth": 0.9}
     labels, places = list(scale.marks), list(scale.marks.values())
     if len(labels) == 1:
         (place,), (label,) = places, labels
@@ -150,5 +152,5 @@ def _inwards(place: float) -> str:
 
 def _label(axes: Axes, text: str, place: float, row: float, side: str) -> None:
     nudge = {"left": 2, "right": -2}.get(side, 0)
-    where = {"xytext": (nudge, 5), "textcoords": "offset points", "annotation_clip": False}
-    axes.annotate(text, (place, row), ha=side, fontsize=7, **where).set_in_layout(False)
+    label = axes.annotate(text, (place, row), (nudge, 5), textcoords="offset points", ha=side)
+    label.set(fontsize=7, in_layout=False)
