@@ -60,7 +60,7 @@ def one_run(random, patients, signal):
 
 
 if __name__ == "__main__":
-    options, random = arguments(__doc__, runs=400), np.random.default_rng(0)
+    options, random = arguments(__doc__, runs=300), np.random.default_rng(0)
     shares = {
         f"{patients} patients, signal {signal}": pd.DataFrame(
             one_run(random, patients, signal) for _ in range(options.runs)

@@ -225,3 +225,10 @@ def test_a_learning_curve_tests_the_same_patients_on_nested_parts_of_the_trainin
     assert learned["0-4"] < learned["0-2"] < learned["0"] and tested["0-4"] == tested["0"]
     assert len(learned["0-2"]) == len(learned["0"]) // 2
     assert "0-8" not in learned and "1/8" in notes[0]
+
+
+def test_with_a_flat_fold_the_positive_classs_auc_is_still_the_overall_one():
+    rows = scored(protocol="internal")
+    rows.loc[:99, ["fold", "p_sound", "p_caries"]] = "flat", 0.6, 0.4
+    scores = SCORER.pooled(rows)
+    assert scores["auc", "caries"].interval(0.95) == scores["auc", ""].interval(0.95)

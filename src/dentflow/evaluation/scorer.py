@@ -50,8 +50,11 @@ class Scorer:
         """The scores over all of a protocol's folds. Those from one `bootstrap` are paired."""
         flat = in_flat_fold(rows, self.target)
         scores = self.fixed(level_flat_folds(rows, self.target) if flat.any() else rows, bootstrap)
-        if flat.any():
-            scores[self.ranking] = self._with_unranked(scores[self.ranking], rows, flat.mean())
+        for metric, label in scores if flat.any() else ():
+            if metric == self.target.ranking_metric:
+                scores[metric, label] = self._with_unranked(
+                    scores[metric, label], rows, flat.mean()
+                )
         if not is_cross_validated(rows):
             return scores
         inflation = self._inflation(scores)
