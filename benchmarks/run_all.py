@@ -10,7 +10,17 @@ if __name__ == "__main__":
     scripts = {
         "radiomics_speed": ["--pictologics", options.pictologics],
         "selection_speed": ["--rscript", options.rscript],
-        **{name: [] for name in ("cnn_speed", "fusion_speed", "interfaces", "full_size", "growth")},
+        **{
+            name: []
+            for name in (
+                "cnn_speed",
+                "fusion_speed",
+                "interfaces",
+                "full_size",
+                "growth",
+                "page_speed",
+            )
+        },
         **{f"{name}_accuracy": [] for name in ("auto", "cnn", "signature", "fusion", "target")},
     }
     for name, own in scripts.items():

@@ -23,7 +23,7 @@ def expected_interval(
     samples: pd.DataFrame, tested: pd.DataFrame, target: Target, level: float
 ) -> tuple[float, float]:
     """The primary metric, and half its interval's width. `tested` is one protocol's test roles."""
-    cases = tested.merge(samples)
+    cases = tested.merge(samples[["sample_id", "group", "label"]])
     labels, patients = target.encoded(cases["label"]), pd.factorize(cases["group"])[0]
     signal = _SEPARATION * _SIGNALS[target.objective](labels, len(target.outputs))
     everyone = target.encoded(samples["label"])
