@@ -112,6 +112,7 @@ class FitPlan:
             merged_labels=self.cohort.settings.classes,
             patient_pattern=layout.patient_pattern,
             cuts_boxes=layout.cuts_boxes,
+            synthetic=bool(self.cohort.samples["synthetic"].any()),
             was_cut="radiograph" in self.cohort.samples,
             **details,
         )

@@ -45,7 +45,7 @@ class Multiclass(Unordered):
         return f"named the right class in {estimate('accuracy'):.0%}"
 
     def calls_in_words(self, calibration: Calibration) -> str:
-        return "Calls weigh all classes alike, so a rare one may be called at a lower probability."
+        return "A call need not be the most probable class: a rare one may need less."
 
     def method_topics(self, rows: pd.DataFrame, target_sensitivity: float | None) -> dict[str, str]:
         return {
