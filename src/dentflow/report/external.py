@@ -3,7 +3,6 @@
 import pandas as pd
 
 from dentflow.common.methods import EXTERNAL
-from dentflow.evaluation.metrics import reported_metrics
 from dentflow.report.page import Page
 from dentflow.report.results import StudyResults
 from dentflow.report.words import cases
@@ -44,7 +43,7 @@ def _scores(results: StudyResults, cohort: str) -> dict[str, str]:
             results.title(name): results.cell(
                 results.score(name, protocol=EXTERNAL, scope=cohort), name
             )
-            for name in reported_metrics(results.target)
+            for name in results.target.key_metrics
         },
         "Unlike the training data": f"{scored['unlike_training'].sum()} cases",
     }
