@@ -62,7 +62,9 @@ def test_check_draws_the_boxes_and_the_report_counts_what_was_left_out(project):
     preview = said.partition("their names in ")[2].splitlines()[0]
     assert "60 cases, 20 patients" in said and np.ptp(Image.open(preview), axis=2).max() > 100
     text = view(project.output / "s" / "report.html")
-    assert "Listed: 80 cases" in text and "20 left out" in text and "none excluded" not in text
+    assert (
+        "Listed: 80 cases" in text and "Left out: 20" in text and "Listed and included" not in text
+    )
     assert "cut from 20 radiographs" in text and "treated (Crowned, Root Canal)" in text
 
 

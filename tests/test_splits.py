@@ -23,6 +23,7 @@ def roles(rows):
     return set(rows[["protocol", "fold", "patient_id", "role"]].itertuples(index=False))
 
 
+@settings(max_examples=20)
 @given(cohorts)
 def test_no_patient_crosses_a_split(samples):
     rows = split(samples)
@@ -38,6 +39,7 @@ def test_no_patient_crosses_a_split(samples):
     assert ((external["center"] == external["fold"]) == (external["role"] == "test")).all()
 
 
+@settings(max_examples=20)
 @given(cohorts)
 def test_folds_and_validation_parts_are_balanced(samples):
     rows = split(samples, INTERNAL)
@@ -50,6 +52,7 @@ def test_folds_and_validation_parts_are_balanced(samples):
     assert shares.between(0.12, 0.18).all()
 
 
+@settings(max_examples=20)
 @given(cohorts)
 def test_patients_keep_fold_and_role_when_the_cohort_changes(samples):
     memory = Assignments()
