@@ -47,6 +47,9 @@ def project(tmp_path_factory, tiny_weights):
     config = yaml.safe_load((folder / "study" / "study.yaml").read_text())
     config["cohorts"]["teeth"] |= {"classes": CLASSES, "find_copies": False}
     config["studies"] = {"s": small_benchmark(tiny_weights) | {"cohort": "teeth"}}
+    boxes = write_rows_of_teeth(folder / "away", [3, 200, 201, 202])
+    away = {"annotations": str(exports.yolo(folder / "away", boxes)), "patient_pattern": "^P(.+)_"}
+    config["cohorts"]["away"], config["studies"]["s"]["external"] = away, ["away"]
     project = Project(folder / "study", config)
     project.run_here()
     return project
@@ -55,6 +58,12 @@ def project(tmp_path_factory, tiny_weights):
 @pytest.fixture
 def new(tmp_path):
     return tmp_path / "new", write_rows_of_teeth(tmp_path / "new", range(100, 106))
+
+
+def test_an_external_export_gets_the_same_classes_and_loses_a_radiograph_that_was_seen(project):
+    rows = project.table("s/predictions").query("protocol == 'external'")
+    assert rows["label"].value_counts().to_dict() == {"treated": 6, "sound": 3}
+    assert set(project.table("s/external_cases").query("left_out == 'copy'")["patient_id"]) == {"3"}
 
 
 def test_check_draws_the_boxes_and_the_report_counts_what_was_left_out(project):
