@@ -76,6 +76,11 @@ def test_a_copy_takes_its_patient_out_of_the_test(project):
     assert "1 case was a copy" in page and "No case of" not in page
 
 
+def test_the_card_gives_the_models_own_test(project):
+    card = (project.output / "s/model/card.md").read_text()
+    assert "On the external cohort “away”" in card and "no test of its own" not in card
+
+
 def test_a_reader_is_no_feature(project):
     assert "dentist" not in project.table("cohorts/home/features")
     assert "dentist" not in (project.output / "s/model/model.json").read_text()

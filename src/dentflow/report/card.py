@@ -4,6 +4,7 @@ import html
 
 import pandas as pd
 
+from dentflow.common.methods import EXTERNAL
 from dentflow.evaluation.operating_point import OperatingPoint
 from dentflow.report.findings import plain_result
 from dentflow.report.results import StudyResults
@@ -23,14 +24,17 @@ def model_card(
     results = report.results
     labels = results.target.counts_in_words(trained_on["label"])
     outside = " outside the hold-out" if "holdout" in results.study.protocols else ""
+    questions = "beats_chance", "external_gap", "external_independent"
+    external = [line for each in questions for line in results.said(each, protocol=EXTERNAL)]
     sections = {
         "Use": f"{results.study.title}: {results.name(results.lead)}. "
         f"{_SYNTHETIC if results.synthetic else ''}It is for research, and is no medical device. "
         "Apply it with `dentflow predict`.",
         "Training data": f"{cases(trained_on)}: {labels}.",
-        "Performance": f"This model repeats the headline procedure on all patients{outside}, so "
-        "it has no test of its own. The estimate is that procedure's "
+        "Performance": f"This model repeats the headline procedure on all patients{outside}"
+        f"{'' if external else ', so it has no test of its own'}. The estimate is that procedure's "
         f"({PROTOCOL_NAMES[results.protocol].lower()}). {_performance(results, point)}",
+        **({"This model on external data": " ".join(external)} if external else {}),
         "Predictions": calls,
         "Limits": " ".join([report.view.limit, _LIMITS, *report.alarms]),
         "Methods": report.methods_text,
