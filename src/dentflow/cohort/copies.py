@@ -68,7 +68,7 @@ def _search(
     """The copies of these keys among all of the audit's, each with its agreement."""
     cv2.setNumThreads(1)
     with ThreadPoolExecutor(threads) as pool:
-        list(progress(pool.map(audit.stored_keypoints, keys), "Finding keypoints", len(keys)))
+        list(progress(pool.map(audit.add_keypoints, keys), "Finding keypoints", len(keys)))
         index = _VoteIndex(list(audit.folders), audit)
         candidates = zip(keys, pool.map(index.candidates, keys), strict=True)
         pairs = {
@@ -92,20 +92,23 @@ class _Audit:
     def thumbnail(self, key: str) -> np.ndarray:
         return PixelStore(self.folders[key], THUMBNAIL).load(key)
 
-    def stored_keypoints(self, key: str) -> Path:
+    def _stored(self, key: str) -> np.ndarray:
         path = self.folders[key] / f"keypoints-{self.version}" / f"{key}.npy"
         try:
-            np.load(path)
+            return np.load(path)
         except (OSError, ValueError, EOFError):  # absent or damaged
             keypoints = find_keypoints(self.thumbnail(key))
+            stored = np.hstack([keypoints.places.view(np.uint8), keypoints.descriptors])
             with atomic(path) as temporary:
-                np.save(
-                    temporary, np.hstack([keypoints.places.view(np.uint8), keypoints.descriptors])
-                )
-        return path
+                np.save(temporary, stored)
+            return stored
+
+    def add_keypoints(self, key: str) -> None:
+        """It returns none, so that a whole cohort's are never in memory at once."""
+        self._stored(key)
 
     def keypoints(self, key: str) -> Keypoints:
-        places, descriptors = np.split(np.load(self.stored_keypoints(key)), [8], axis=1)
+        places, descriptors = np.split(self._stored(key), [8], axis=1)
         return Keypoints(places.copy().view(np.float32), descriptors)
 
     def agreement(self, pair: tuple[str, str]) -> float:
