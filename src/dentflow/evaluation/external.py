@@ -7,6 +7,7 @@ import pandas as pd
 
 from dentflow.common.methods import EXTERNAL
 from dentflow.common.words import counted
+from dentflow.evaluation.gaps import loss_outside
 from dentflow.evaluation.intervals import holm
 from dentflow.evaluation.verdicts import NO, UNCLEAR, YES, Judge, Verdict
 
@@ -26,7 +27,7 @@ def external_gaps(judge: Judge, lead: pd.DataFrame, protocol: str) -> Iterator[V
     home, losses = scorer.pooled(inside, bootstrap)[scorer.primary], {}
     for cohort, rows in outside.groupby("fold", sort=False):
         there = scorer.fixed(rows, bootstrap)[scorer.primary]
-        losses[cohort] = there, home.minus(there).times(judge.direction)
+        losses[cohort] = there, loss_outside(scorer, home, there)
     adjusted = holm(np.array([loss.p_value(0) for _, loss in losses.values()]))
     who, than = judge.name(*judge.lead), f"than {_AT_HOME[protocol]}"
     for (cohort, (there, loss)), p in zip(losses.items(), adjusted, strict=True):

@@ -37,7 +37,7 @@ def gap_table(scorer: Scorer, predictions: pd.DataFrame) -> pd.DataFrame:
             _, insides, outsides = zip(*centers, strict=True)
             centers.append((MEAN, mean_score(insides), mean_score(outsides)))
         for center, inside, outside in centers:
-            gap = _loss(scorer, inside, outside).interval(scorer.level).values()
+            gap = loss_outside(scorer, inside, outside).interval(scorer.level).values()
             names = arm, center, patients, scorer.target.primary_metric
             records.append((*names, inside.estimate, outside.estimate, *gap))
     return typed_table(
@@ -45,7 +45,7 @@ def gap_table(scorer: Scorer, predictions: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _loss(scorer: Scorer, inside: Score, outside: Score) -> Score:
+def loss_outside(scorer: Scorer, inside: Score, outside: Score) -> Score:
     """Above 0 where the score outside is the worse one."""
     return inside.minus(outside).times(direction(scorer.target))
 
@@ -66,7 +66,7 @@ def controlled_gaps(
         for _, half in control.groupby("fold"):
             same = external[external["sample_id"].isin(half["sample_id"])]
             inside, outside = (scorer.fixed(r, bootstrap)[scorer.primary] for r in (half, same))
-            halves.append(_loss(scorer, inside, outside))
+            halves.append(loss_outside(scorer, inside, outside))
         if halves:
             # The luck of the training sample counts more, the smaller it is beside the test.
             # The two sides share about half of it.

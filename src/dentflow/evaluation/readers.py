@@ -36,7 +36,6 @@ class _Contest:
 
     rows: pd.DataFrame  # the reader's
     scores: dict[str, tuple[Score, Score]]  # the model's and theirs, by metric; the first decides
-    own: dict[str, Score]  # the reader's, for the metrics table
     ranking: Score
 
     @property
@@ -62,7 +61,8 @@ def reader_tables(judge: Judge, lead: pd.DataFrame, read: pd.DataFrame) -> dict[
             where |= {"scope": "pooled", "headline": False, "flat_folds": 0, "class": OVERALL}
             metrics += [
                 where | {"metric": metric, "chance": score.chance} | score.interval(level)
-                for metric, score in contest.own.items()
+                for metric, (_, score) in contest.scores.items()
+                if metric != MATCHED
             ]
             sizes = len(contest.rows), contest.rows["group"].nunique()
             for metric, (ours, theirs) in contest.scores.items():
@@ -99,7 +99,6 @@ def _contest(
     metrics = [name for name in metrics_of(target).of_calls if name in reported_metrics(target)]
     metrics = [target.ranking_metric] if gives_scores else metrics
     scores = {name: (ours[name, OVERALL], theirs[name, OVERALL]) for name in metrics}
-    own = {name: score for name, (_, score) in scores.items()}
     if target.has_final_threshold and not gives_scores:
         # Calls are one point, whose "AUC" would lose to any curve through it.
         def matched(run: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
@@ -112,7 +111,7 @@ def _contest(
         our_sensitivity, their_sensitivity = scores["sensitivity"]
         values = bootstrap.statistic(level_flat_folds(same, target), matched)
         scores = {MATCHED: (replace(our_sensitivity, values=values), their_sensitivity)} | scores
-    return _Contest(rows, scores, own, theirs[scorer.ranking])
+    return _Contest(rows, scores, theirs[scorer.ranking])
 
 
 def _verdicts(judge: Judge, protocol: str, contests: list[_Contest]) -> Iterator[Verdict]:

@@ -4,9 +4,8 @@ import html
 
 import pandas as pd
 
-from dentflow.common.methods import EXTERNAL
 from dentflow.evaluation.operating_point import OperatingPoint
-from dentflow.report.findings import plain_result
+from dentflow.report.findings import external_findings, plain_result
 from dentflow.report.results import StudyResults
 from dentflow.report.study import StudyReport
 from dentflow.report.words import PROTOCOL_NAMES, cases
@@ -24,8 +23,7 @@ def model_card(
     results = report.results
     labels = results.target.counts_in_words(trained_on["label"])
     outside = " outside the hold-out" if "holdout" in results.study.protocols else ""
-    questions = "beats_chance", "external_gap", "external_independent"
-    external = [line for each in questions for line in results.said(each, protocol=EXTERNAL)]
+    external = external_findings(results)
     sections = {
         "Use": f"{results.study.title}: {results.name(results.lead)}. "
         f"{_SYNTHETIC if results.synthetic else ''}It is for research, and is no medical device. "

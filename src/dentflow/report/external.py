@@ -3,6 +3,7 @@
 import pandas as pd
 
 from dentflow.common.methods import EXTERNAL
+from dentflow.report.findings import external_findings
 from dentflow.report.page import Page
 from dentflow.report.results import StudyResults
 from dentflow.report.words import cases
@@ -16,8 +17,7 @@ def external_section(page: Page, results: StudyResults) -> None:
         "The final model, with its calibration and any threshold as they were saved, was applied "
         "to cohorts that it did not learn from."
     )
-    questions = "beats_chance", "external_gap", "external_independent"
-    page.bullets([line for q in questions for line in results.said(q, protocol=EXTERNAL)])
+    page.bullets(external_findings(results))
     page.table(
         "external",
         pd.DataFrame(_scores(results, cohort) for cohort in results.study.external),

@@ -28,6 +28,11 @@ def against_plain(results: Results, advice: str, lost: bool) -> list[str]:
     ]
 
 
+def external_findings(results: Results) -> list[str]:
+    questions = "beats_chance", "external_gap", "external_independent"
+    return [line for question in questions for line in results.said(question, protocol=EXTERNAL)]
+
+
 def later_findings(results: StudyResults) -> list[str]:
     lines = results.target.remarks(results.estimate)
     if flat := int(results.score(results.target.primary_metric)["flat_folds"]):

@@ -6,7 +6,7 @@ from dentflow.evaluation.by_patient import ANY_CASE
 from dentflow.evaluation.metrics import OVERALL
 from dentflow.report.page import Page
 from dentflow.report.results import StudyResults
-from dentflow.report.words import PROTOCOL_NAMES, interval, number
+from dentflow.report.words import PROTOCOL_NAMES, interval, number, percent
 
 _TITLES = {
     "sensitivity_at_specificity": "Sensitivity at a specificity of",
@@ -14,10 +14,6 @@ _TITLES = {
     "npv": "Negative predictive value at a prevalence of",
 }
 _BY_PATIENT = {"auc": "AUC", "sensitivity": "Sensitivity", "specificity": "Specificity"}
-
-
-def percent(share: float) -> str:
-    return f"{100 * share:g}%"
 
 
 def patient_rule(results: StudyResults) -> str:

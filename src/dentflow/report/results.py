@@ -17,7 +17,7 @@ from dentflow.evaluation.metrics import OVERALL, metric_of
 from dentflow.evaluation.names import Namer, namer_for
 from dentflow.evaluation.predictions import METHOD
 from dentflow.jobs.results import OnResults
-from dentflow.report.words import interval, number
+from dentflow.report.words import interval, number, percent
 from dentflow.targets.target import Target
 
 
@@ -94,7 +94,7 @@ class Results:
 
     @property
     def level(self) -> str:
-        return f"{100 * self.interval_level:g}%"
+        return percent(self.interval_level)
 
     def in_sentence(self, score: Any) -> str:
         estimate, low, high = (number(score[key], 2) for key in ("estimate", "low", "high"))

@@ -9,7 +9,6 @@ from dentflow.report.in_practice import (
     operating_points_section,
     patient_rule,
     patients_section,
-    percent,
 )
 from dentflow.report.learning import learning_section
 from dentflow.report.methods import Topics
@@ -17,6 +16,7 @@ from dentflow.report.page import Page
 from dentflow.report.protocols import centers_section, holdout_section
 from dentflow.report.readers import readers_section
 from dentflow.report.results import StudyResults
+from dentflow.report.words import percent
 
 
 def robustness_sections(page: Page, results: StudyResults, **shown: Any) -> None:

@@ -29,6 +29,11 @@ def probability(value: float) -> str:
     return {"0%": "<1%", "100%": ">99%"}.get(text, text)
 
 
+def percent(setting: float) -> str:
+    """Of a number that the user chose, so with all of its digits."""
+    return f"{100 * setting:g}%"
+
+
 def share(value: float) -> str:
     """Of counted cases, so it reads 0% or 100% only for none or all."""
     return f"{value:.0%}" if value in (0, 1) else probability(value)

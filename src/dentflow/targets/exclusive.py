@@ -72,10 +72,6 @@ class Unordered(Exclusive[Calibration]):
     def prior_shift(self, encoded: np.ndarray) -> np.ndarray:
         return np.log(np.bincount(encoded) / len(encoded))
 
-    def explained_class(self, call: str) -> str:
-        (index,) = self.explained(np.array([[name == call for name in self.classes]], float))
-        return self.classes[index]
-
     def shap_classes(self, logits: np.ndarray) -> np.ndarray:
         """Of two classes, a classifier scores only the second."""
         return np.ones(len(logits), int) if len(self.classes) == 2 else self.explained(logits)
