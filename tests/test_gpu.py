@@ -15,7 +15,9 @@ from dentflow.cnn import steps
 from dentflow.cnn.backbone import Backbone, save_weights
 from dentflow.cnn.device import choose_device
 from dentflow.cnn.finetune import fine_tune
+from dentflow.cnn.graphs import Recorded
 from dentflow.cnn.network import Network
+from dentflow.cnn.resume import Resume
 from dentflow.cnn.score import describe_images
 from dentflow.cnn.settings import Augmentation, FineTuning, FixedViews
 from dentflow.cnn.sources import Stream
@@ -138,6 +140,19 @@ def test_jobs_spread_over_the_gpus_and_free_their_place(tmp_path, monkeypatch):
     assert seen == ["2", "5", "2", "5", "2"]
 
 
+@pytest.fixture
+def replays(monkeypatch):
+    """The batch sizes of the steps that ran as CUDA graphs."""
+    sizes, replay = [], Recorded.replay
+
+    def counted(recorded, batch):
+        sizes.append(len(batch[0]))
+        return replay(recorded, batch)
+
+    monkeypatch.setattr(Recorded, "replay", counted)
+    return sizes
+
+
 def pretrained(name, path):
     arguments = {"img_size": TINY_SIZE} if "vit" in name else {}
     backbone = Backbone(name, name, arguments, TINY_SIZE, [0.5] * 3, [0.5] * 3)
@@ -149,14 +164,20 @@ def pretrained(name, path):
 @needs_gpu
 @pytest.mark.parametrize("unfreeze", ["last_block", "all"])
 @pytest.mark.parametrize("name", ["resnet18", "test_vit", "test_convnext", "test_efficientnet"])
-def test_gpu_training_repeats_exactly(tmp_path, images, name, unfreeze):
+def test_gpu_training_repeats_exactly_with_or_without_graphs(
+    tmp_path, images, replays, monkeypatch, name, unfreeze
+):
     path, device = pretrained(name, tmp_path / "weights"), choose_device()
 
     def train():
         source = open_source(path, images, tmp_path / "bank", unfreeze, device)
         return losses(fit(source, images[1], batch_size=12, finetune_epochs=3))
 
-    assert train() == train()
+    first = train()
+    assert replays.count(12) == 1 + 5 and replays.count(8) == 2
+    assert train() == first
+    monkeypatch.setattr(Recorded, "of", lambda *_: None)
+    assert train() == first
 
 
 @needs_gpu
@@ -184,14 +205,25 @@ def test_a_gpus_scores_are_the_cpus(tmp_path, tiny_pretrained, images):
 
 
 @needs_gpu
-def test_gpu_fine_tuning_repeats_exactly(tmp_path, images):
+def test_fine_tuning_gives_the_same_with_graphs(tmp_path, images, replays, monkeypatch):
     path, examples = pretrained("test_convnext", tmp_path / "w"), Examples(images[1], [0, 1] * 24)
 
     def train():
         network = Tapped(path, ["stages.2"], choose_device())
         return fine_tune(network, images[0], examples, FineTuning(), 0, tmp_path).weights
 
-    assert np.array_equal(train(), train())
+    first = train()
+    assert len(replays) == 6 * 3 - 1
+    monkeypatch.setattr(Recorded, "of", lambda *_: None)
+    assert np.array_equal(train(), first)
+
+
+@needs_gpu
+def test_a_network_that_waits_for_the_gpu_still_trains(tiny_pretrained, images, replays):
+    source = open_source(tiny_pretrained, images, device=choose_device())
+    source.network.tail.register_forward_hook(lambda _, __, output: output * int(output.max() > 0))
+    history = fit(source, images[1], head_epochs=0)
+    assert len(history) == 3 and not replays
 
 
 @needs_gpu
@@ -211,3 +243,25 @@ def test_a_batch_that_really_does_not_fit_gives_the_same_step(caplog):
         short, ample = losses_within(1500), losses_within(10**6)
     assert "memory is short" in caplog.text
     assert short == pytest.approx(ample, rel=1e-3) and ample[3] < ample[0]
+
+
+@needs_gpu
+def test_a_killed_gpu_training_goes_on_to_the_same_weights(tmp_path, images, monkeypatch):
+    path, examples = pretrained("test_convnext", tmp_path / "w"), Examples(images[1], [0, 1] * 24)
+    save = Resume.save
+
+    def train():
+        network = Tapped(path, ["stages.2"], choose_device())
+        return fine_tune(network, images[0], examples, FineTuning(), 0, tmp_path).weights
+
+    def save_and_die(resume, state, device):
+        save(resume, state, device)
+        if len(state["history"]) == 2:
+            raise SystemExit
+
+    whole = train()
+    monkeypatch.setattr("dentflow.cnn.resume._GPU_SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(Resume, "save", save_and_die)
+    with pytest.raises(SystemExit):
+        train()
+    assert np.array_equal(train(), whole)

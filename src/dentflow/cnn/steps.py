@@ -1,4 +1,4 @@
-"""Optimiser steps that stay within the GPU's memory."""
+"""Optimiser steps within the GPU's memory, and without leaving it idle."""
 
 import copy
 import logging
@@ -9,6 +9,7 @@ import torch
 from torch import nn
 from torch.utils.checkpoint import checkpoint
 
+from dentflow.cnn.graphs import Recorded, waits_for_gpu
 from dentflow.cnn.resume import generator
 
 log = logging.getLogger(__name__)
@@ -31,15 +32,35 @@ class Stepper:
     ) -> None:
         self.body, self.head, self.loss = body, head, loss
         parameters = [{"params": list(group)} for group in groups]
-        self.optimiser = torch.optim.AdamW(parameters, fused=True, **adamw)
+        self._is_on_gpu = next(head.parameters()).is_cuda
+        self.optimiser = torch.optim.AdamW(
+            parameters, fused=True, capturable=self._is_on_gpu, **adamw
+        )
+        self._rates = torch.zeros(len(groups), device="cuda" if self._is_on_gpu else "cpu")
+        self._recorded: dict[int, Recorded | None] = {}  # by the batch's size
         self._micro_batch: int | None = None
 
-    def __call__(
-        self, rates: Sequence[float], inputs: torch.Tensor, *others: torch.Tensor
-    ) -> torch.Tensor:
+    def __call__(self, rates: Sequence[float], *batch: torch.Tensor) -> torch.Tensor:
         """Take a step, with a learning rate for each group. Return its loss."""
-        for group, rate in zip(self.optimiser.param_groups, rates, strict=True):
-            group["lr"] = float(rate)
+        for group, held, rate in zip(self.optimiser.param_groups, self._rates, rates, strict=True):
+            # A graph would keep a plain number as it was when recorded.
+            group["lr"] = held.fill_(rate) if self._is_on_gpu else float(rate)
+        size = len(batch[0])
+        if recorded := self._recorded.get(size):
+            return recorded.replay(batch)
+        if not self._is_on_gpu or size in self._recorded:
+            return self._step_within_memory(*batch)
+        with waits_for_gpu() as waits:
+            loss = self._step_within_memory(*batch)
+        self._recorded[size] = None if waits else Recorded.of(self._step, batch)
+        return loss
+
+    def _step(self, *batch: torch.Tensor) -> torch.Tensor:
+        loss = self._gradients(*batch)
+        self.optimiser.step()
+        return loss
+
+    def _step_within_memory(self, inputs: torch.Tensor, *others: torch.Tensor) -> torch.Tensor:
         random = generator(inputs.device)
         random_state, head_state = random.get_rng_state(), copy.deepcopy(self.head.state_dict())
         while True:
