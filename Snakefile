@@ -6,9 +6,10 @@ from dentflow.common.console import collect_garbage_seldom
 
 collect_garbage_seldom()
 
-from dentflow.pipeline.rules import CNN_ENV, DATA_ENV, MODEL_ENV, Rules
+from dentflow.pipeline.rules import Rules
 
 RULES = Rules(workflow, config)
+DATA_ENV, CNN_ENV, MODEL_ENV = map(RULES.environment, ["data", "cnn", "model"])
 
 
 report: "workflow/report/workflow.rst"

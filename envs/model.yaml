@@ -6,6 +6,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - --extra-index-url https://download.pytorch.org/whl/cu126
       - annotated-types==0.9.0
       - anyio==4.17.0
       - certifi==2026.10.19.post1
@@ -13,9 +14,6 @@ dependencies:
       - click==8.5.1
       - cloudpickle==3.1.3
       - contourpy==1.3.3
-      - cuda-bindings==13.5.1
-      - cuda-pathfinder==1.10.2
-      - cuda-toolkit==13.0.3.0
       - cycler==0.12.1
       - et-xmlfile==2.0.0
       - filelock==4.7.0
@@ -45,21 +43,6 @@ dependencies:
       - nibabel==5.5.0
       - numba==0.68.1
       - numpy==2.4.6
-      - nvidia-cublas==13.1.1.3
-      - nvidia-cuda-cupti==13.0.85
-      - nvidia-cuda-nvrtc==13.0.88
-      - nvidia-cuda-runtime==13.0.96
-      - nvidia-cudnn-cu13==9.24.0.43
-      - nvidia-cufft==12.0.0.61
-      - nvidia-cufile==1.15.1.6
-      - nvidia-curand==10.4.0.35
-      - nvidia-cusolver==12.0.4.66
-      - nvidia-cusparse==12.6.3.3
-      - nvidia-cusparselt-cu13==0.8.1
-      - nvidia-nccl-cu13==2.30.7
-      - nvidia-nvjitlink==13.5.79
-      - nvidia-nvshmem-cu13==3.4.5
-      - nvidia-nvtx==13.0.85
       - opencv-python-headless==5.1.0.95
       - openpyxl==3.1.5
       - packaging==25.0
@@ -93,7 +76,6 @@ dependencies:
       - torchvision==0.29.1
       - torchxrayvision==1.5.7
       - tqdm==4.70.2
-      - triton==3.8.0
       - truststore==0.10.5
       - typing-extensions==4.16.0
       - typing-inspection==0.4.5

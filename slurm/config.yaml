@@ -2,6 +2,7 @@
 default-resources:
   slurm_partition: cpu
   gpu_partition: gpu  # without this line, networks run on CPUs
+  torch_build: cu126  # from the P100 to the H200; newer cards need cu130
   # slurm_account: my-project
   mem_mb: 2000
   disk_mb: 1000
@@ -28,3 +29,7 @@ groups:
   - classify_fusion=fusion
   - select=signature
   - classify_signature=signature
+# One small network leaves a card idle, so this many folds run side by side in a job, on one GPU.
+group-components:
+  - network=3
+  - auto=3

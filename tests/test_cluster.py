@@ -21,7 +21,7 @@ def lend(folder, packages):
     return folder
 
 
-def test_only_networks_get_a_gpu_and_they_insist_on_it(tmp_path, tiny_weights):
+def test_only_networks_get_a_gpu_and_they_insist_on_it(tmp_path, tiny_weights, monkeypatch):
     study = {
         "kind": "fusion",  # it uses both environments
         "cohort": "teeth",
@@ -44,12 +44,14 @@ def test_only_networks_get_a_gpu_and_they_insist_on_it(tmp_path, tiny_weights):
     for metadata in lend(tmp_path / "lent", ["dentflow[xrv]"]).glob("*.dist-info"):
         metadata.rename(listed / metadata.name)
     project.python_path = [listed]
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
     project.run("--sdm", "conda", "--conda-create-envs-only")
     project.python_path = []
     environments = list(project.output.glob(".snakemake/conda/*.yaml"))
     assert len(environments) == 2
     for path in environments:
         pins = yaml.safe_load(path.read_text())["dependencies"][-1]["pip"]
+        pins = [pin for pin in pins if "==" in pin]
         lend(path.with_suffix("") / "lib" / "python3.11" / "site-packages", pins)
 
     # These replace whole keys of a profile, and must not take the GPU with them.
@@ -60,10 +62,12 @@ def test_only_networks_get_a_gpu_and_they_insist_on_it(tmp_path, tiny_weights):
     project.run(*SLURM, "--config", "require_gpu=false")
     assert (project.output / "s" / "report.html").exists()
     listed = subprocess.check_output(
-        ["squeue", "-h", "-t", "all", "-O", "Comment:200,tres-per-job"], text=True
+        ["squeue", "-h", "-t", "all", "-O", "Comment:200,tres-per-node"], text=True
     )
     jobs = [line.split() for line in listed.splitlines()]
     for name, gres in jobs:
         runs_a_network = name.startswith(("rule_bank", "rule_train", "rule_embed", "rule_network"))
         assert gres.endswith("gpu:1") == runs_a_network, name
+    # In each of the two runs, the hold-out's network and the final one shared a job.
+    assert sum(name.startswith("rule_network") for name, _ in jobs) <= 2
     assert 0 < len(jobs) < len(list(project.output.glob("_jobs/*/*/record.json"))) / 2

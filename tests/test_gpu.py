@@ -24,6 +24,7 @@ from dentflow.cnn.sources import Stream
 from dentflow.cnn.tapped import Tapped
 from dentflow.cnn.train import Examples
 from dentflow.common.errors import InputError
+from dentflow.pipeline.environments import environment_file
 from dentflow.pipeline.gpus import GPUS_VARIABLE, claimed_gpu, local_gpus
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
@@ -89,17 +90,45 @@ def test_a_full_gpu_is_not_blamed_on_the_model(tiny_pretrained, monkeypatch):
         Network.pretrained(tiny_pretrained, "last_block", CPU)
 
 
-def test_a_card_that_torch_was_not_built_for_is_named(monkeypatch):
+@pytest.mark.parametrize(
+    ("card", "built_for", "runs"),
+    [
+        ((7, 0), "sm_75 sm_90 sm_100 compute_120", False),
+        ((12, 0), "sm_50 sm_60 sm_70 sm_86 sm_90", False),
+        ((8, 9), "sm_50 sm_60 sm_70 sm_86 sm_90", True),
+        ((13, 0), "sm_75 sm_90 sm_100 compute_120", True),
+    ],
+)
+def test_a_card_that_torch_has_no_kernels_for_is_named(monkeypatch, card, built_for, runs):
     facts = {
         "is_available": True,
-        "get_device_capability": (7, 0),
-        "get_device_name": "Tesla V100",
-        "get_arch_list": ["sm_75", "sm_90", "sm_100", "compute_120"],
+        "get_device_capability": card,
+        "get_device_name": "card",
+        "get_arch_list": built_for.split(),
     }
     for name, value in facts.items():
         monkeypatch.setattr(torch.cuda, name, lambda value=value: value)
-    with pytest.raises(InputError, match="no kernels for the Tesla V100"):
-        choose_device()
+    monkeypatch.setattr("dentflow.cnn.device._make_cuda_exact", lambda: None)
+    if runs:
+        assert choose_device().type == "cuda"
+    else:
+        with pytest.raises(InputError, match="no kernels for the card"):
+            choose_device()
+
+
+def test_a_site_can_choose_another_build_of_torch(tmp_path):
+    shipped = environment_file("cnn", None, tmp_path)
+    assert environment_file("cnn", "cu126", tmp_path) == shipped
+    assert environment_file("data", "cu130", tmp_path).parent == shipped.parent
+    before, after = (
+        set(path.read_text().split())
+        for path in (shipped, environment_file("cnn", "cu130", tmp_path))
+    )
+    assert before ^ after == {f"https://download.pytorch.org/whl/cu{n}" for n in (126, 130)}
+    assert not any(pin.startswith(("nvidia", "cuda")) for pin in after)
+    assert "pytorch.org" not in environment_file("cnn", "pypi", tmp_path).read_text()
+    with pytest.raises(InputError, match="like cu126"):
+        environment_file("cnn", "13.0", tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -210,7 +239,8 @@ def test_fine_tuning_gives_the_same_with_graphs(tmp_path, images, replays, monke
 
     def train():
         network = Tapped(path, ["stages.2"], choose_device())
-        return fine_tune(network, images[0], examples, FineTuning(), 0, tmp_path).weights
+        fine_tune(network, images[0], examples, FineTuning(), 0, tmp_path)
+        return network(images[0].read(images[1]))[0].cpu().numpy()
 
     first = train()
     assert len(replays) == 6 * 3 - 1
@@ -252,7 +282,8 @@ def test_a_killed_gpu_training_goes_on_to_the_same_weights(tmp_path, images, mon
 
     def train():
         network = Tapped(path, ["stages.2"], choose_device())
-        return fine_tune(network, images[0], examples, FineTuning(), 0, tmp_path).weights
+        fine_tune(network, images[0], examples, FineTuning(), 0, tmp_path)
+        return network(images[0].read(images[1]))[0].cpu().numpy()
 
     def save_and_die(resume, state, device):
         save(resume, state, device)

@@ -14,12 +14,13 @@ from packaging.utils import canonicalize_name
 ROOT = Path(__file__).resolve().parent.parent
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 PYTHON = "3.11"
+# PyPI's build needs CUDA 13, which leaves out the V100, the P100 and many clusters' drivers. pip
+# prefers this index's build of the same version, which pins its own CUDA libraries.
+TORCH_INDEX = "--extra-index-url https://download.pytorch.org/whl/cu126"
+OF_THE_BUILD = ("cuda-", "nvidia-", "triton")
 COMMON = ["pandas", "pillow", "psutil", "pyarrow", "pyyaml", "safetensors", "scipy", "tqdm"]
 ENVIRONMENTS = {
-    "cnn": (
-        "Networks. On Linux, PyPI's torch is a CUDA build.",
-        ["timm", "torch", "torchxrayvision"],
-    ),
+    "cnn": ("Networks.", ["timm", "torch", "torchxrayvision"]),
     "data": (
         "Every step that runs no network.",
         [
@@ -79,7 +80,10 @@ def write_pins() -> None:
     for name, (purpose, packages) in ENVIRONMENTS.items():
         lines = [f"# {purpose}", "channels:", "  - conda-forge", "dependencies:"]
         lines += [f"  - python={PYTHON}", "  - pip", "  - pip:"]
-        lines += [f"      - {pin}" for pin in pins(COMMON + packages)]
+        wanted = [pin for pin in pins(COMMON + packages) if not pin.startswith(OF_THE_BUILD)]
+        if "torch" in packages:
+            wanted.insert(0, TORCH_INDEX)
+        lines += [f"      - {line}" for line in wanted]
         (ROOT / "envs" / f"{name}.yaml").write_text(header + "\n".join(lines) + "\n")
 
 

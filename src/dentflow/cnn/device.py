@@ -15,7 +15,7 @@ def choose_device(require_gpu: bool = False, threads: int = 1) -> torch.device:
     """CUDA when present, else the CPU; either way set up for repeatable results."""
     torch.set_num_threads(threads)
     if torch.cuda.is_available():
-        _refuse_old_card()
+        _refuse_card_without_kernels()
         _make_cuda_exact()
         return torch.device("cuda")
     if require_gpu:
@@ -27,14 +27,18 @@ def choose_device(require_gpu: bool = False, threads: int = 1) -> torch.device:
     return torch.device("cpu")
 
 
-def _refuse_old_card() -> None:
-    major, minor = torch.cuda.get_device_capability()
-    built_for = map(int, re.findall(r"\d+", " ".join(torch.cuda.get_arch_list())))
-    if 10 * major + minor < min(built_for, default=0):
+def _refuse_card_without_kernels() -> None:
+    """A build for `sm_80` runs on all later 8.x, and one for `compute_80` on every later card."""
+    card = torch.cuda.get_device_capability()
+    builds = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
+    if builds and not any(
+        (int(major), int(minor)) <= card and (kind == "compute" or int(major) == card[0])
+        for kind, major, minor in builds
+    ):
         raise InputError(
             f"torch {torch.__version__} has no kernels for the {torch.cuda.get_device_name()}. "
-            "Install its build for CUDA 12.6 from pytorch.org, or set CUDA_VISIBLE_DEVICES to "
-            "nothing to use the CPU."
+            "Install another build from pytorch.org (on a cluster, set the profile's torch_build), "
+            "or set CUDA_VISIBLE_DEVICES to nothing to use the CPU."
         )
 
 

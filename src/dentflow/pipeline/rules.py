@@ -15,15 +15,13 @@ from dentflow.common.paths import COHORTS, DAG_REPORT, INDEX, JOBS, LOGS, RECORD
 from dentflow.common.yamlfile import read_yaml
 from dentflow.jobs.job import Growth, Job
 from dentflow.pipeline import launch
+from dentflow.pipeline.environments import environment_file
 from dentflow.pipeline.gpus import GPUS_VARIABLE, local_gpus
 from dentflow.pipeline.lifeline import end_with_lifeline
 from dentflow.pipeline.load import parse_config
 from dentflow.pipeline.server import start_server
 from dentflow.pipeline.session import Session, ending_plainly
 
-DATA_ENV, CNN_ENV, MODEL_ENV = (
-    str(ROOT / "envs" / f"{name}.yaml") for name in ("data", "cnn", "model")
-)
 _JOB_ENVIRONMENT = {
     # glibc would hand each large tensor back to the kernel; the page faults cost a third of a pass.
     "MALLOC_ARENA_MAX": "1",
@@ -52,10 +50,12 @@ class Rules:
         self.gpus, slots = local_gpus()
         if self.gpus and "gpu_slots" not in workflow.global_resources:
             workflow.register_resource("gpu_slots", slots)
-        # It is a default resource, since --set-resources and --config replace the profile's own.
+        # These are default resources, since --set-resources and --config replace the profile's own.
         defaults = workflow.resource_settings.default_resources
         stated = dict(each.split("=", 1) for each in defaults.args) if defaults else {}
-        self.gpu_partition = stated.get("gpu_partition", "").strip("'\"")
+        self.gpu_partition, self.torch_build = (
+            stated.get(name, "").strip("'\"") for name in ("gpu_partition", "torch_build")
+        )
         self.require_gpu = self.config.require_gpu
         if self.gpu_partition and "require_gpu" not in workflow.config_settings.config:
             self.require_gpu = True
@@ -63,6 +63,10 @@ class Rules:
     @property
     def output(self) -> Path:
         return self.config.output
+
+    def environment(self, name: str) -> str:
+        with ending_plainly():
+            return str(environment_file(name, self.torch_build, self.output))
 
     def targets(self, checkpoints: Any) -> OfWildcards:
         return lambda wildcards: self.session.targets(checkpoints)
@@ -99,7 +103,8 @@ class Rules:
     @property
     def _gpu_resources(self) -> dict[str, Any]:
         if self.gpu_partition:
-            return {"gpu": 1, "slurm_partition": self.gpu_partition}
+            # Snakemake would add up a `gpu` resource over the folds that share a job.
+            return {"gres": "gpu:1", "slurm_partition": self.gpu_partition}
         # Only once the rules are read is it known where jobs will run.
         return {"gpu_slots": lambda wildcards: int(self._is_local)} if self.gpus else {}
 

@@ -4,7 +4,6 @@ A job is due exactly when its folder holds no record. Only due jobs enter Snakem
 own reasons to rerun (times, params, code) never apply.
 """
 
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -12,13 +11,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
-from dentflow.common.bundle import ROOT
-from dentflow.common.digests import Versions
 from dentflow.common.errors import FAILURE_HEADING, InputError
 from dentflow.common.files import read_json
 from dentflow.common.paths import DESCRIPTION
 from dentflow.jobs.plan import Step
 from dentflow.pipeline.config import Config
+from dentflow.pipeline.environments import pinned_versions
 from dentflow.pipeline.lock import lock_output
 from dentflow.pipeline.project import Project
 from dentflow.pipeline.reasons import DRY_RUN_HEADING, explain_plan
@@ -78,7 +76,7 @@ class Session:
                 self._lock = lock_output(config.output)
             # Snakemake's own lock outlives a killed run, and fails on braces in the folder's name.
             self.workflow.persistence.lock = nullcontext
-            project = Project(config, _pinned_versions() if self.in_conda else None)
+            project = Project(config, pinned_versions() if self.in_conda else None)
             self._find_due(project)
         return project
 
@@ -142,8 +140,3 @@ def ending_plainly() -> Iterator[None]:
         # Said here, since after a checkpoint the scheduler drops the message of an exit.
         print(FAILURE_HEADING, error, sep="\n", file=sys.stderr)
         raise SystemExit(1) from None
-
-
-def _pinned_versions() -> Versions:
-    pins = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "envs").glob("*.yaml"))
-    return dict(re.findall(r"([\w.-]+)==(\S+)", pins))
