@@ -73,9 +73,9 @@ def _summary(rows: pd.DataFrame, names: list[str], unit: str) -> Figure:
         part = rows[rows["feature"] == name]
         part = part.sample(min(len(part), _MOST_DOTS), random_state=0)
         height = place + random.uniform(-0.3, 0.3, len(part))
-        dots = axes.scatter(
-            part["shap"], height, 7, part["value"].rank(pct=True), cmap="coolwarm", vmin=0, vmax=1
-        )
+        ranks = part["value"].rank(pct=True)
+        dots = axes.scatter(part["shap"], height, 7, ranks, cmap="coolwarm", vmin=0, vmax=1)
+        dots.set_rasterized(True)  # a PDF takes milliseconds for each dot that has its own colour
     axes.set_yticks(
         range(len(names)), [wrapped(feature_in_words(n), 70) for n in names], fontsize=8
     )

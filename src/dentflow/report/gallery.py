@@ -1,21 +1,23 @@
 """The Grad-CAM gallery. Cases are chosen by rule, so that it cannot flatter the model."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from PIL import Image
 
 from dentflow.cnn.described import Described
 from dentflow.images.store import PixelStore
 from dentflow.images.tiles import overlay
-from dentflow.report.canvas import canvas, wrapped
+from dentflow.report.canvas import wrapped
 from dentflow.report.pictures import heat_colours
 from dentflow.report.results import StudyResults
 from dentflow.report.words import probability
 
 _KINDS, _PER_KIND = 3, 2
+_WIDTH, _MARGIN, _GAP = 9.2, 0.5, 0.1  # inches
+_CELL = (_WIDTH - _MARGIN) / (_KINDS * _PER_KIND)
 Maps = dict[str, np.ndarray]
 # The cases of each kind in each line, with the `output` whose map is shown and a `caption`.
 Lines = dict[str, dict[str, pd.DataFrame]]
@@ -88,26 +90,42 @@ def class_lines(rows: pd.DataFrame, classes: list[str]) -> Lines:
 
 
 def gallery(lines: Lines, maps: Maps, pixels: PixelStore, whose: str) -> Figure:
-    """`whose` calls they are is said in the figure, which may travel without its caption."""
-    columns = _KINDS * _PER_KIND
-    figure, panels = canvas(9.2, 0.9 + 2 * len(lines), len(lines), columns)
-    figure.suptitle(wrapped(f"The calls of {whose}", 110), fontsize=10)
-    for axes in panels:
-        axes.set(xticks=[], yticks=[], frame_on=False)
-    for (title, picked), line in zip(lines.items(), panels.reshape(-1, columns), strict=True):
-        line[0].set_ylabel(wrapped(title, 22), fontweight="bold")
-        for (kind, cases), places in zip(picked.items(), line.reshape(-1, _PER_KIND), strict=True):
-            for axes, case in zip(places, cases.to_dict("records"), strict=False):
-                heat, image = maps[case["sample_id"]][case["output"]], pixels.read([case["key"]])[0]
-                axes.imshow(
-                    overlay(image, heat, case["width"], case["height"]), interpolation="none"
-                )
-                axes.set_title(kind, fontsize=8)
-                caption = wrapped(case["caption"], 22)
-                axes.set_xlabel(f"{caption}\ncase {case['case_number']}", fontsize=8)
-    scale = ScalarMappable(cmap=ListedColormap(heat_colours(64)))
-    bar = figure.colorbar(
-        scale, ax=panels, location="bottom", shrink=0.4, aspect=40, pad=0.01, ticks=[0, 1]
-    )
-    bar.set_ticklabels(["no support", "the most in that image"], fontsize=8)
+    """`whose` calls they are is said in the figure, which may travel without its caption.
+
+    It is laid out by hand, in inches from the top left: a panel for each case takes seconds.
+    """
+    figure = Figure()
+    axes = figure.add_axes((0, 0, 1, 1))
+    axes.set_axis_off()
+
+    def write(text: str, x: float, top: float, size: int = 8) -> float:
+        axes.text(x, top, text, ha="center", va="top", fontsize=size)
+        return top + (text.count("\n") + 1.4) * size * 1.25 / 72
+
+    def show(picture: np.ndarray, x: float, top: float, width: float, height: float) -> float:
+        extent = (x - width / 2, x + width / 2, top + height, top)
+        axes.imshow(picture, extent=extent, aspect="auto", interpolation="none")
+        return top + height + _GAP / 2
+
+    def place(kind: str, case: dict[Any, Any], x: float, top: float) -> float:
+        heat, image = maps[case["sample_id"]][case["output"]], pixels.read([case["key"]])[0]
+        size = case["width"], case["height"]
+        inches = (_CELL - _GAP) * np.divide(size, max(size))
+        below = show(overlay(image, heat, *size), x, write(kind, x, top), *inches)
+        return write(f"{wrapped(case['caption'], 22)}\ncase {case['case_number']}", x, below)
+
+    top = write(wrapped(f"The calls of {whose}", 110), _WIDTH / 2, _GAP, size=10)
+    for title, picked in lines.items():
+        bottom = top + _CELL
+        for group, (kind, cases) in enumerate(picked.items()):
+            for column, case in enumerate(cases.to_dict("records"), group * _PER_KIND):
+                bottom = max(bottom, place(kind, case, _MARGIN + (column + 0.5) * _CELL, top))
+        style: dict[str, Any] = {"rotation": 90, "fontweight": "bold", "va": "center"}
+        axes.text(_MARGIN / 2, (top + bottom) / 2, wrapped(title, 18), ha="center", **style)
+        top = bottom + _GAP
+    top = show(heat_colours(64)[None], _WIDTH / 2, top, 2 * _CELL, _GAP)
+    write("no support", _WIDTH / 2 - _CELL, top)
+    height = write("the most in that image", _WIDTH / 2 + _CELL, top) + _GAP
+    axes.set(xlim=(0, _WIDTH), ylim=(height, 0))
+    figure.set_size_inches(_WIDTH, height)
     return figure

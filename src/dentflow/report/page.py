@@ -127,10 +127,7 @@ class Page:
         """It is drawn once, for print. The page shows that at half the size, or else the `grid`."""
         if self.synthetic:
             figure.text(1, 0, "Synthetic data", ha="right", va="bottom", fontsize=6, color="grey")
-        kind, drawn, shown = "jpeg" if photo else "png", io.BytesIO(), io.BytesIO()
-        figure.savefig(drawn, format="tiff", dpi=PRINT_DPI)  # which spends no time on compressing
-        figure.set_layout_engine(None)  # so that the layout is not worked out again
-        picture = Image.open(drawn).convert("RGB")
+        kind, shown, picture = "jpeg" if photo else "png", io.BytesIO(), _drawn(figure)
         picture.reduce(2).save(shown, kind)
         block = {"name": name, "figure": figure, "picture": picture, "caption": caption}
         block |= {"grid": grid, "files": self._files("figures", name, "png", "pdf")}
@@ -146,6 +143,17 @@ class Page:
         allowed = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
         template = TEMPLATES.get_template(_TEMPLATE)
         write_text(path, template.render(page=self, script=script, script_hash=allowed))
+
+
+def _drawn(figure: "Figure") -> Image.Image:
+    """In one pass, where `savefig` takes two. The layout then stays as it is."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+    figure.set_dpi(PRINT_DPI)
+    surface = FigureCanvasAgg(figure)
+    surface.draw()
+    figure.set_layout_engine(None)
+    return Image.fromarray(np.asarray(surface.buffer_rgba())).convert("RGB")
 
 
 def data_address(content: bytes, kind: str) -> str:
