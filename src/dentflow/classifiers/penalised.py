@@ -22,7 +22,10 @@ def fit_logistic(
     """For standardised features. A LASSO sets each of several classes against the rest."""
     classes, weights = labels.max() + 1, balanced_weights(labels)
     truth = np.eye(classes)[labels] * weights[:, None]
-    path = _RIDGE_PATH / features.shape[1]
+    path, centre, basis = _RIDGE_PATH / features.shape[1], features.mean(axis=0), None
+    if not lasso and len(features) < features.shape[1]:
+        basis = np.linalg.qr(features.T)[0]  # the same fits, in the span of the cases
+        features = features @ basis
     if lasso:
         path = _LASSO_PATH / np.abs(features.T @ (truth - weights[:, None] / classes)).max().clip(1)
     solvers = {fold: _Solver(lasso, classes) for fold in np.unique(folds)}
@@ -40,6 +43,8 @@ def fit_logistic(
         if len(losses) - 1 - best >= _PATIENCE + lasso:
             break
     model = solver.fit(features, labels, path[best])
+    if basis is not None:
+        model = Linear(basis @ model.weights, model.bias, centre)
     return CrossFitted(model, tried[best], {"LASSO C" if lasso else "C": path[best]})
 
 

@@ -48,10 +48,10 @@ class Novelty:
     @classmethod
     def _without_limit(cls, cases: np.ndarray, count: int) -> "Novelty":
         centre = cases.mean(axis=0, dtype=float)
-        variances, directions = np.linalg.eigh(np.atleast_2d(np.cov(cases, rowvar=False)))
-        variances = variances[::-1].clip(1e-3 * variances.mean() + 1e-12)
+        variances, directions = _principal_axes(cases - centre)
+        variances = variances.clip(1e-3 * variances.mean() + 1e-12)
         rest = float(variances[count:].mean())
-        return cls(centre, directions[:, ::-1][:, :count], variances[:count], rest)
+        return cls(centre, directions[:, :count], variances[:count], rest)
 
     def scores(self, cases: np.ndarray) -> np.ndarray:
         """Above 1, a case is flagged."""
@@ -66,6 +66,16 @@ class Novelty:
     @classmethod
     def load(cls, path: Path) -> "Novelty":
         return load_parts(path, [cls])["novelty"]
+
+
+def _principal_axes(offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """All variances, the largest first, and their directions; from the table's shorter side."""
+    (cases, features), freedom = offsets.shape, max(len(offsets) - 1, 1)
+    if cases < features:
+        directions, lengths, _ = np.linalg.svd(offsets.T, full_matrices=False)
+        return np.pad(lengths**2 / freedom, (0, features - cases)), directions
+    variances, directions = np.linalg.eigh(offsets.T @ offsets / freedom)
+    return variances[::-1], directions[:, ::-1]
 
 
 def usual_limit(distances: np.ndarray, patients: int) -> float:
