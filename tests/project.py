@@ -5,9 +5,10 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
-from contextlib import chdir
+from contextlib import chdir, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 import yaml
@@ -50,6 +51,7 @@ class Project:
     target: str = "all"
     config_name: str = "study.yaml"
     python_path: list = field(default_factory=list)
+    draws: bool = True  # the reports' figures take a third of a run, so only the first has them
     ran: set = field(default_factory=set)  # the last run's jobs, as (rule, title)
 
     @property
@@ -63,7 +65,8 @@ class Project:
         return path
 
     def command(self, *options):
-        path = ":".join(map(str, [self.root / "src", *self.python_path]))
+        blank = [] if self.draws else [ROOT / "tests" / "blank_figures"]
+        path = ":".join(map(str, [self.root / "src", *self.python_path, *blank]))
         command = ["env", f"PYTHONPATH={path}", sys.executable, "-m", "snakemake"]
         command += [self.target, "-s", self.root / "Snakefile", "--configfile", self.write_config()]
         return command + list(
@@ -80,6 +83,7 @@ class Project:
         self.log = done.stdout + done.stderr
         assert (done.returncode == 0) == succeeds, self.log[-6000:]
         rules = Counter(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", self.log))
+        self.draws &= not rules["report"]
         started = re.findall(r"^(\w+): (.*)$", self.log, re.MULTILINE)
         self.ran = {(rule, title) for rule, title in started if rule in rules}
         return rules
@@ -105,10 +109,12 @@ class Project:
         store_plan(project.plan, self.write_config(), {})
         due = project.plan.due()
         describe_jobs(project.plan, due)
-        with chdir(self.output):
+        drawing = nullcontext() if self.draws else patch("matplotlib.figure.Figure.draw")
+        with chdir(self.output), drawing:
             for folder in due:
                 run_job(folder)
         self.ran = {(step.job.rule, step.job.title) for step in due.values()}
+        self.draws &= not self.titles("report")
         return Counter(step.job.rule for step in due.values())
 
     def titles(self, rule):
@@ -141,7 +147,7 @@ class Project:
 
     def copy_to(self, folder):
         shutil.copytree(self.folder, folder)
-        return Project(folder, yaml.safe_load(yaml.safe_dump(self.config)))
+        return Project(folder, yaml.safe_load(yaml.safe_dump(self.config)), draws=self.draws)
 
     def use_copy_of_code(self, folder):
         """Return the copy's package, to edit."""

@@ -1,3 +1,6 @@
+import itertools
+import math
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -145,13 +148,21 @@ def svm(columns):
     return fit_candidates("svm", cases, GRIDS["svm"], 0)[0][1], features[60:]
 
 
-@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
 def test_an_svms_shap_values_are_those_of_trying_every_subset():
-    import shap
-
     model, cases = svm(7)
-    theirs = shap.ExactExplainer(lambda rows: model.output(rows)[:, 1], model.background)(cases)
-    np.testing.assert_allclose(model.explain(cases)[0][..., 1], theirs.values, atol=1e-9)
+
+    def worth(known):
+        return np.array(
+            [model.output(np.where(known, case, model.background))[:, 1].mean() for case in cases]
+        )
+
+    worths = {known: worth(known) for known in itertools.product([False, True], repeat=7)}
+    expected = np.zeros(cases.shape)
+    for known, column in itertools.product(worths, range(7)):
+        if not known[column]:
+            gain = worths[(*known[:column], True, *known[column + 1 :])] - worths[known]
+            expected[:, column] += gain / (7 * math.comb(6, sum(known)))
+    np.testing.assert_allclose(model.explain(cases)[0][..., 1], expected, atol=1e-9)
 
 
 @pytest.mark.parametrize("columns", [1, 30, 500])

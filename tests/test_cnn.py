@@ -42,11 +42,11 @@ def test_each_backbone_is_cut_at_its_last_block_and_explained_like_plain_autogra
         Pretrained(name, 96), random_weights(name, tmp_path / "w.safetensors")
     )
     pictures, targets = calibration_pictures()[:2], torch.tensor([0, 2])
-    head = Head(backbone.build().num_features, 3)
+    with torch.device("meta"):
+        whole = timm.create_model(name, num_classes=0).eval()
+    whole.load_state_dict(weights, assign=True)
+    head = Head(whole.num_features, 3)
     torch.nn.init.normal_(head.weight)
-
-    whole = timm.create_model(name, num_classes=0).eval()
-    whole.load_state_dict(weights)
     mean, std = (torch.tensor(whole.pretrained_cfg[key]).view(3, 1, 1) for key in ("mean", "std"))
     features = whole.forward_features((pictures[:, None] - mean) / std)
     features.retain_grad()
