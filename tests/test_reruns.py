@@ -3,6 +3,7 @@
 The tests change one project in turn, each on top of the last.
 """
 
+import html
 import os
 import re
 import resource
@@ -106,6 +107,8 @@ def test_the_report_is_self_contained_and_users_text_stays_text(project):
         "paper/",
     }
     assert project.answer("holdout_independent") == "yes"
+    across = project.table("s/verdicts").query("protocol == 'cross_center'").set_index("question")
+    assert across.loc["beats_plain", "sentence"] in html.unescape(page)
     assert not list(project.folder.parent.rglob("pwned"))
 
 

@@ -24,7 +24,10 @@ def centers_section(page: Page, results: StudyResults) -> None:
         "Here the model learned from the other centres only, and so from fewer patients. Whether a "
         "centre is harder is judged against a control that learned from equally many."
     )
-    page.bullets([verdict["sentence"] for verdict in verdicts])
+    findings = [verdict["sentence"] for verdict in verdicts]
+    if results.protocol != "cross_center":  # or else the report opens with it
+        findings += results.said("beats_plain", protocol="cross_center")
+    page.bullets(findings)
     scores = [_center_scores(results, row) for row in verdicts if row["center"] != MEAN]
     page.table("centers", pd.DataFrame(scores), f"Each centre, with {results.level} intervals.")
     page.table(
