@@ -1,10 +1,10 @@
 """Embeddings, masks and radiomics for five folds, against the usual loop over images.
 
 The loop makes one forward pass a view, and uses pytorch-grad-cam and PyRadiomics. It has the same
-trained weights and the same work: test-time views only for validation and test images, radiomics
-only in reliable masks. It is timed on a sample and scaled, both with torch on all cores and as one
-process a core. Ours is the workflow's own jobs, start-up included, with the
-plain and test-time views of the bank.
+trained weights and the same work: test-time views only for validation and test images, and
+radiomics in every mask that is not tiny, as the `+unchecked` variant needs. It is timed on a sample
+and scaled, both with torch on all cores and as one process a core. Ours is the workflow's own jobs,
+start-up included, with the plain and test-time views of the bank.
 """
 
 import multiprocessing
@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 import SimpleITK as sitk
 import torch
-from harness import CORES, arguments, folds_of, job_costs, run_study, show
+from harness import CORES, INGESTED, arguments, folds_of, job_costs, run_study, show
 from PIL import Image
 from pytorch_grad_cam import GradCAM
 from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
@@ -57,7 +57,7 @@ def loop_seconds(weights, rows, threads):
                 model(network.backbone.normalise(view).contiguous())
         heat = cam(network.backbone.normalise(image).contiguous(), [ClassifierOutputTarget(1)])[0]
         mask, outcome = cam_mask(heat, pixels.shape, Masks().model_dump())
-        if outcome == "ok":
+        if outcome in ("ok", "on_border"):
             extractor.execute(
                 sitk.GetImageFromArray(pixels.astype(np.int16)),
                 sitk.GetImageFromArray(mask.astype(np.uint8)),
@@ -90,9 +90,8 @@ if __name__ == "__main__":
         "training": {"finetune_epochs": 0},
     }
     folds = [f"study/networks/{MODEL}/internal/{fold}/seed-0" for fold in range(5)]
-    study, _ = run_study(
-        options.work / "run", cohort, settings, [f"{f}/weights.safetensors" for f in folds]
-    )
+    trained = [*INGESTED, "study/splits.parquet", *(f"{f}/weights.safetensors" for f in folds)]
+    study, _ = run_study(options.work / "run", cohort, settings, trained)
     shutil.rmtree(study / "cache")
     shutil.rmtree(study.parent / "_jobs" / "bank")
     study, ours = run_study(
