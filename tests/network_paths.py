@@ -46,11 +46,12 @@ def trained_scores(weights, pixels, folder, device, unfreeze):
 def fine_tuned_scores(weights, pixels, folder, device, layer):
     for _ in ("at first", "resumed"):
         network = Tapped(weights, [layer], device)
-        head = fine_tune(network, pixels, TRAIN, FineTuning(most_epochs=2), 0, folder)
+        fine_tune(network, pixels, TRAIN, FineTuning(most_epochs=2), 0, folder)
     network.save(folder / "tuned")
     pooler = Pooler.load({"frozen": folder / "tuned"}, {"frozen": [layer]}, device)
     images = stored(pixels.root, KEYS)
-    vectors, maps = pooler(KEYS, images, images, {"frozen": (head.weights, head.centre)})
+    values = pooler(KEYS, images)[0]["frozen"].values
+    vectors, maps = pooler(KEYS, images, images, {"frozen": (values[:2].T, values[2])})
     return vectors["region"].values, maps
 
 

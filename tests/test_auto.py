@@ -23,6 +23,7 @@ from dentflow.classifiers import ridge
 from dentflow.classifiers.cross_fitted import balanced_weights, contrast
 from dentflow.classifiers.penalised import fit_logistic
 from dentflow.classifiers.ranks import RankedPreparation
+from dentflow.classifiers.ridge import fit_ridge
 from dentflow.cnn import finetune
 from dentflow.cnn.device import choose_device
 from dentflow.cnn.pool import Pooler
@@ -69,9 +70,9 @@ def test_a_large_cohorts_ridge_takes_whole_patients_and_all_of_a_rare_class(monk
     assert (~unseen).sum() == 30 and not unseen[:8].any() and (unseen[::2] == unseen[1::2]).all()
 
 
-@pytest.mark.parametrize("lasso", [False, True])
-def test_the_tuned_regression_is_scikit_learns_at_the_penalty_that_it_chose(lasso):
-    features = np.random.default_rng(0).normal(size=(150, 20))
+@pytest.mark.parametrize(("lasso", "columns"), [(False, 20), (False, 200), (True, 20)])
+def test_the_tuned_regression_is_scikit_learns_at_the_penalty_that_it_chose(lasso, columns):
+    features = np.random.default_rng(0).normal(size=(150, columns))
     labels = (features[:, :3].sum(axis=1) + features[::-1, 5] > 1).astype(int)
     fitted = fit_logistic(features, labels, np.arange(150) % 5, lasso)
     (strength,) = fitted.tuned.values()
@@ -140,6 +141,16 @@ def test_noise_that_patients_share_stays_at_chance_and_is_not_trusted():
         assert rows["p_yes"].std() < 0.15
 
 
+def test_a_network_that_learned_its_training_patients_by_heart_is_not_trusted():
+    table, features = cohort_of(200, 0)
+    fold, values = folds_from(table, 2, validation=True)[0], features.vectors["frozen"].values
+    by_heart = (4 * table["label"] - 2).where(table.index.isin(fold.train.index), 0)
+    network = Vectors(list(table.index), values + by_heart.to_numpy()[:, None], [60])
+    features.vectors["network"], arm = network, Stack(parts=["frozen", "network"])
+    rows = arm.predict(arm.fit(features, fold), features, fold.test.index)
+    assert rows["p_yes"].std() < 0.1
+
+
 def test_a_blend_beats_its_parts_ignores_test_values_and_is_explained_exactly(tmp_path):
     table, features = cohort_of(200, 1.2)
     fold, parts = folds_from(table, 2)[0], ["frozen", "radiomics", "clinical"]
@@ -206,9 +217,12 @@ def sided(tmp_path_factory):
 def fine_tuned_scores(pretrained, sided, folder):
     store, keys = sided
     network, settings = Tapped(pretrained, ["layer2"], DEVICE), FineTuning(batch_size=8)
-    head = finetune.fine_tune(network, store, Examples(keys[:48], [0, 1] * 24), settings, 0, folder)
-    vectors, _ = Pooler({"network": [network]})(keys[48:], lambda size: store.read(keys[48:]))
-    return np.diff((vectors["network"].values - head.centre) @ head.weights + head.bias)[:, 0]
+    train = Examples(keys[:48], [0, 1] * 24)
+    history = finetune.fine_tune(network, store, train, settings, 0, folder)
+    assert history[-1]["train_loss"] < history[0]["train_loss"] / 2
+    vectors, _ = Pooler({"network": [network]})(keys, lambda size: store.read(keys))
+    known, new = np.split(vectors["network"].values, [48])
+    return fit_ridge(known, np.arange(48) % 2, np.arange(48)).model.logits(new)[:, 1]
 
 
 def test_fine_tuning_tells_left_from_right_and_goes_on_after_a_kill(

@@ -2,10 +2,8 @@ import pandas as pd
 
 from dentflow.arms.features import Features, NetworkOutput
 from dentflow.arms.fitting import fit_fold
-from dentflow.classifiers.models import Linear
 from dentflow.cnn.vectors import join_by_name, load_vectors
 from dentflow.cohort.feature_columns import clinical_columns, radiomic_columns
-from dentflow.common.arrays import load_parts
 from dentflow.common.files import read_json
 from dentflow.jobs.fits import Classify
 from dentflow.jobs.job import Workspace
@@ -29,7 +27,6 @@ def main(job: Classify, workspace: Workspace) -> None:
         join_by_name(
             [load_vectors(file.path) for file in job.vectors.files] if job.vectors else []
         ),
-        load_parts(job.network_head.path, [Linear])["head"] if job.network_head else None,
     )
     fold = Fold(job.target, *job.cases.read())
     weights = {title: file.path for title, file in job.weights.items()}

@@ -1,12 +1,9 @@
 from dataclasses import asdict
 
-from dentflow.classifiers.cross_fitted import as_explained
-from dentflow.classifiers.models import Linear
 from dentflow.cnn.device import choose_device
 from dentflow.cnn.finetune import fine_tune
 from dentflow.cnn.tapped import Tapped
 from dentflow.cnn.train import Examples
-from dentflow.common.arrays import save_parts
 from dentflow.common.files import write_json
 from dentflow.images.store import PixelStore
 from dentflow.jobs.job import Workspace
@@ -19,9 +16,6 @@ def main(job: FineTune, workspace: Workspace) -> None:
     network, train = Tapped(job.pretrained.path, [job.last_layer], device), read_cases(job.train)
     pixels = PixelStore(job.pixels, network.backbone.image_size)
     examples = Examples(list(train["key"]), list(train["label"]), job.objective)
-    tuned = fine_tune(network, pixels, examples, job.settings, job.run.seed, folder)
+    history = fine_tune(network, pixels, examples, job.settings, job.run.seed, folder)
     network.save(folder / "weights.safetensors")
-    weights, bias = (as_explained(each, job.objective) for each in (tuned.weights, tuned.bias))
-    head = Linear(weights, bias - tuned.centre @ weights, tuned.centre)
-    save_parts(folder / "head.safetensors", head=head)
-    write_json(folder / "history.json", [asdict(job.run) | epoch for epoch in tuned.history])
+    write_json(folder / "history.json", [asdict(job.run) | epoch for epoch in history])

@@ -8,7 +8,6 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from dentflow.classifiers.models import Linear
 from dentflow.cnn.described import Described
 from dentflow.cnn.vectors import Vectors
 from dentflow.common.layout import CLINICAL_PREFIX, UNCHECKED_PREFIX, UNRELIABLE
@@ -47,7 +46,6 @@ class Features:
     networks: dict[str, NetworkOutput] = field(default_factory=dict)
     selection: dict[str, Any] = field(default_factory=dict)  # the fold's, with its inner folds'
     vectors: dict[str, Vectors] = field(default_factory=dict)
-    network_head: Linear | None = None  # of the fold's fine-tuned network, on its vectors
     _computed: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def once(self, name: Hashable, compute: Callable[[], Result]) -> Result:

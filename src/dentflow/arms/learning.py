@@ -16,7 +16,7 @@ from dentflow.classifiers.penalised import fit_logistic, fit_logistic_to_each
 from dentflow.classifiers.preparation import Preparation
 from dentflow.classifiers.ranks import RankedPreparation
 from dentflow.classifiers.regression import fit_lasso, fit_mean, fit_regression_committee
-from dentflow.classifiers.ridge import fit_least_squares, fit_ridge
+from dentflow.classifiers.ridge import PENALTIES, fit_least_squares, fit_ridge
 from dentflow.common.objectives import Objective
 from dentflow.splits.fold import Fold, labels_of
 from dentflow.targets.target import Target
@@ -62,7 +62,9 @@ class Learning(ABC):
     def without_features(self) -> CrossFitted: ...
 
     @abstractmethod
-    def ridge(self, features: np.ndarray, blocks: Sequence[int] = ()) -> CrossFitted: ...
+    def ridge(
+        self, features: np.ndarray, blocks: Sequence[int] = (), penalties: np.ndarray = PENALTIES
+    ) -> CrossFitted: ...
 
     @abstractmethod
     def plain(self, features: np.ndarray, lasso: bool) -> CrossFitted: ...
@@ -98,8 +100,10 @@ class _OfClasses(Learning):
     def without_features(self) -> CrossFitted:
         return no_skill(self.labels)
 
-    def ridge(self, features: np.ndarray, blocks: Sequence[int] = ()) -> CrossFitted:
-        return fit_ridge(features, self.labels, self.patients, blocks)
+    def ridge(
+        self, features: np.ndarray, blocks: Sequence[int] = (), penalties: np.ndarray = PENALTIES
+    ) -> CrossFitted:
+        return fit_ridge(features, self.labels, self.patients, blocks, penalties)
 
     def plain(self, features: np.ndarray, lasso: bool) -> CrossFitted:
         return fit_logistic(features, self.labels, self.folds, lasso)
@@ -121,8 +125,10 @@ class _ByLeastSquares(Learning):
     def without_features(self) -> CrossFitted:
         return fit_mean(self.responses)
 
-    def ridge(self, features: np.ndarray, blocks: Sequence[int] = ()) -> CrossFitted:
-        return fit_least_squares(features, self.responses, self.patients, blocks)
+    def ridge(
+        self, features: np.ndarray, blocks: Sequence[int] = (), penalties: np.ndarray = PENALTIES
+    ) -> CrossFitted:
+        return fit_least_squares(features, self.responses, self.patients, blocks, (), penalties)
 
     def committee(self, features: np.ndarray) -> CrossFitted:
         return fit_regression_committee(

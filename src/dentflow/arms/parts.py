@@ -16,6 +16,7 @@ from dentflow.splits.fold import Fold
 
 RADIOMICS, CLINICAL = "radiomics", "clinical"
 JOINT = "joint"  # the frozen features and the clinical columns in one model
+NETWORK_PENALTY = 1.0  # fixed, since patients whom the network has seen would choose too low a one
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,9 @@ def fit_part(name: str, features: Features, fold: Fold, seed: int) -> tuple[Part
     learning = learning_of(fold.target)(fold.without_validation(), seed)
     cases = learning.fold.train.index
     if name == NETWORK:  # a job of its own has trained it, without the validation patients
-        assert features.network_head
-        part = Part(name, features.network_head)
-        held_out = np.full((len(cases), len(fold.target.outputs)), np.nan)
-        held_out[len(fold.train) :] = part.logits(features, fold.validation.index)
-        return part, CrossFitted(part.model, held_out, {})
+        fitted = learning.ridge(features.vectors[name].of(cases), (), np.array([NETWORK_PENALTY]))
+        fitted.held_out[: len(fold.train)] = np.nan  # their vectors have learned their labels
+        return Part(name, fitted.model), fitted
     if name in features.vectors:
         fitted = learning.ridge(features.vectors[name].of(cases), features.vectors[name].blocks)
         return Part(name, fitted.model), fitted

@@ -14,17 +14,22 @@ MOST_CASES = 6000
 
 
 def fit_ridge(
-    features: np.ndarray, labels: np.ndarray, patients: np.ndarray, blocks: Sequence[int] = ()
+    features: np.ndarray,
+    labels: np.ndarray,
+    patients: np.ndarray,
+    blocks: Sequence[int] = (),
+    penalties: np.ndarray = PENALTIES,
 ) -> CrossFitted:
     """Class-weighted. Each of the `blocks` of columns gets the same total variance."""
     used, classes = _affordable(features, labels, patients), labels.max() + 1
     # Near chance, a logit moves `classes` times as far as its probability.
     targets = classes * np.eye(classes)[labels[used]] - 1
-    path = _Path(features[used], targets, balanced_weights(labels[used]), patients[used], blocks)
+    weights = balanced_weights(labels[used])
+    path = _Path(features[used], targets, weights, patients[used], blocks, penalties)
     best = int(np.argmin([np.square(error).sum() for error in path.errors]))
     slopes, left_out = map(contrast, path.at(best))
     model = Linear(slopes, -path.centre @ slopes, path.centre)
-    return _cross_fitted(model, left_out, features, used, PENALTIES[best])
+    return _cross_fitted(model, left_out, features, used, penalties[best])
 
 
 def fit_least_squares(
@@ -33,18 +38,20 @@ def fit_least_squares(
     patients: np.ndarray,
     blocks: Sequence[int] = (),
     emphasis: Sequence[float] = (),
+    penalties: np.ndarray = PENALTIES,
 ) -> CrossFitted:
     """Each column of `responses` gets its own penalty. `emphasis` scales each block's variance."""
     used = _affordable(features, np.zeros(len(features), int), patients)
     mean, weights = responses[used].mean(axis=0), np.ones(used.sum())
-    path = _Path(features[used], responses[used] - mean, weights, patients[used], blocks, emphasis)
+    targets = responses[used] - mean
+    path = _Path(features[used], targets, weights, patients[used], blocks, penalties, emphasis)
     best = np.square(path.errors).sum(axis=1).argmin(axis=0)
     slopes, left_out = np.empty((features.shape[1], len(mean))), np.empty((used.sum(), len(mean)))
     for index in np.unique(best):
         own = best == index
         slopes[:, own], left_out[:, own] = (each[:, own] for each in path.at(index))
     model = Linear(slopes, mean - path.centre @ slopes, path.centre)
-    return _cross_fitted(model, left_out + mean, features, used, np.median(PENALTIES[best]))
+    return _cross_fitted(model, left_out + mean, features, used, np.median(penalties[best]))
 
 
 class _Path:
@@ -57,6 +64,7 @@ class _Path:
         weights: np.ndarray,
         patients: np.ndarray,
         blocks: Sequence[int],
+        penalties: np.ndarray,
         emphasis: Sequence[float] = (),
     ) -> None:
         weights, sizes = weights.astype(values.dtype), list(blocks) or [values.shape[1]]
@@ -69,21 +77,21 @@ class _Path:
         values -= self.centre
         values *= self.scale
         values *= root
-        self.values, self.targets = values, targets * root
+        self.values, self.targets, self.penalties = values, targets * root, penalties
 
         self.eigenvalues, basis = _decompose(values)
         # The intercept has no penalty.
         self.basis = basis = np.column_stack([basis, root / np.linalg.norm(root)])
-        shrunk = self.eigenvalues / (self.eigenvalues + PENALTIES[:, None])
+        shrunk = self.eigenvalues / (self.eigenvalues + penalties[:, None])
         self.projected, by_size = basis.T @ self.targets, _patients_by_size(patients)
         self.errors = [
             _left_out(basis, kept, self.targets - basis @ (kept[:, None] * self.projected), by_size)
-            for kept in np.c_[shrunk, np.ones(len(PENALTIES))]
+            for kept in np.c_[shrunk, np.ones(len(penalties))]
         ]
 
     def at(self, index: int) -> tuple[np.ndarray, np.ndarray]:
         """For one penalty: the slopes, and each case's estimates without its patient."""
-        shrunk = self.projected[:-1] / (self.eigenvalues + PENALTIES[index])[:, None]
+        shrunk = self.projected[:-1] / (self.eigenvalues + self.penalties[index])[:, None]
         dual = (self.basis[:, :-1] @ shrunk).astype(self.values.dtype)
         left_out = (self.targets - self.errors[index]) / self.root
         return self.scale[:, None] * (self.values.T @ dual), left_out

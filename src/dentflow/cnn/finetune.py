@@ -4,8 +4,6 @@ who are set aside can judge the result."""
 import logging
 import math
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -25,52 +23,24 @@ from dentflow.cnn.train import Examples
 from dentflow.images.store import PixelStore
 
 log = logging.getLogger(__name__)
-_EPSILON = 1e-5
 _SIDED_PACE = 0.5  # most labels do not depend on the side, so those weights learn more slowly
-
-
-@dataclass(frozen=True)
-class FineTuned:
-    """Its logits are `(features - centre) @ weights + bias`."""
-
-    weights: np.ndarray
-    bias: np.ndarray
-    centre: np.ndarray
-    history: list[dict[str, Any]]
 
 
 class _Head(nn.Module):
     """Linear, on normalised features. Some of its weights change sign for a mirrored image, so
     that mirroring does no harm where the label tells left from right."""
 
-    centre: torch.Tensor
-    variance: torch.Tensor
-    batches: torch.Tensor
-
     def __init__(self, features: int, classes: int, dropout: float) -> None:
         super().__init__()
-        self.register_buffer("centre", torch.zeros(features))
-        self.register_buffer("variance", torch.ones(features))
-        self.register_buffer("batches", torch.zeros(()))
         self.dropout = nn.Dropout(dropout)
         self.shared, self.sided = (nn.Parameter(torch.zeros(features, classes)) for _ in range(2))
         self.bias = nn.Parameter(torch.zeros(classes))
 
     def forward(self, features: torch.Tensor, mirrored: torch.Tensor) -> torch.Tensor:
-        # On few images there are too few steps to forget the statistics that it starts with.
-        momentum = self.batches.add_(1).reciprocal().clamp_min(0.1)
-        self.centre.lerp_(features.detach().mean(dim=0), momentum)
-        self.variance.lerp_(features.detach().var(dim=0), momentum)
-        normalised = functional.batch_norm(features, None, None, training=True, eps=_EPSILON)
+        normalised = functional.batch_norm(features, None, None, training=True)
         features = self.dropout(normalised)
         sign = torch.where(mirrored, -_SIDED_PACE, _SIDED_PACE)[:, None]
         return features @ self.shared + sign * (features @ self.sided) + self.bias
-
-    def unmirrored(self) -> Iterator[np.ndarray]:
-        """Its weights, bias and centre for plain images."""
-        spread = (self.variance + _EPSILON).sqrt()
-        weights = (self.shared + _SIDED_PACE * self.sided) / spread[:, None]
-        return (each.detach().cpu().numpy() for each in (weights, self.bias, self.centre))
 
 
 def fine_tune(
@@ -80,8 +50,11 @@ def fine_tune(
     settings: FineTuning,
     seed: int,
     folder: Path,
-) -> FineTuned:
-    """Train `network` in place, under a new linear head. A killed job goes on from `folder`."""
+) -> list[dict[str, Any]]:
+    """Train `network` in place, under a head that serves only this. Return a record for each epoch.
+
+    A killed job goes on from `folder`.
+    """
     torch.manual_seed(seed)
     device, count = network.device, len(train.keys)
     bfloat16 = has_bfloat16(device)
@@ -147,10 +120,7 @@ def fine_tune(
 
     resume.discard()
     network.model.requires_grad_(False)
-    weights, bias, centre = head.unmirrored()
-    return FineTuned(
-        criterion.scale * weights, criterion.scale * bias + criterion.shift, centre, history
-    )
+    return history
 
 
 def _one_cycle(steps: int) -> np.ndarray:

@@ -78,7 +78,6 @@ class Classify(FitArms):
     selection: File | None = None
     networks: dict[str, NetworkFeatures] = field(default_factory=dict)
     vectors: SharedVectors | None = None
-    network_head: File | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

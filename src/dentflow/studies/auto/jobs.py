@@ -81,7 +81,6 @@ def plan_on_radiographs(
             explain=fits.leads(run) and columns is not None,
             columns=columns,
             vectors=replace(vectors, of_fold=of_network),
-            network_head=tuned.output("head.safetensors"),
         )
         fitted = fits.add_classifiers(job)
         if fits.leads(run):
@@ -115,13 +114,13 @@ def _plan_fine_tuning(fits: FitPlan, run: Run, pretrained: File) -> Step:
 
 def _plan_network_vectors(fits: FitPlan, run: Run, weights: File) -> File:
     """In a job of their own, so that a new test case does not retrain the network."""
-    unseen = fits.samples_in(run.protocol, run.fold).query("role != 'train'")
+    cases = fits.samples_in(run.protocol, run.fold)
     job = Pool(
         title=fits.title(run),
-        size=len(unseen) / 5000,  # this network costs a fifth of the frozen ones
+        size=len(cases) / 5000,  # this network costs a fifth of the frozen ones
         weights={NETWORK: weights},
         layers={NETWORK: [NETWORK_END]},
-        images=fits.cohort.plan.list_cases(unseen[["sample_id", "key"]]),
+        images=fits.cohort.plan.list_cases(cases[["sample_id", "key"]]),
         pixels=fits.cohort.caches / PIXELS_FOLDER,
     )
     return fits.add(job).output("vectors.npz")

@@ -59,11 +59,12 @@ def image_topics(results: StudyResults, parts: list[str]) -> Topics:
         f"{loss.name} and AdamW (one cycle up to {settings.rate:g}, and "
         f"{settings.head_rate:g} for the head; weight decay {settings.weight_decay:g}, batch "
         f"{settings.batch_size}, dropout {settings.dropout:g}). "
-        "Its stem, first stage and depthwise filters stayed fixed.",
+        "Its stem, first stage and depthwise filters stayed fixed. "
+        f"{words.ridge} on its pooled last map, with a fixed penalty, then replaced the head.",
         "precision": precision_in_words(history),
         "augmentation": f"Each epoch drew new views ({changes_in_words(settings.augmentation)}).",
-        "choice": "The last epoch was kept. The network did not learn from the validation "
-        "patients, who served to weigh it.",
+        "choice": "The last epoch was kept. The network's layers did not learn from the "
+        "validation patients, who were left out of its regression in turn to weigh it.",
     }
 
 
