@@ -75,3 +75,9 @@ def test_a_blend_finds_the_true_weights_and_leaves_one_model_as_it_is():
     labels = (random.random(5000) < expit(1.5 * strong + 0.5 * weak - 1)[:, 1]).astype(int)
     assert fit_blend([strong, weak, noise], labels) == pytest.approx([0.75, 0.25, 0], abs=0.03)
     assert blend([strong], fit_blend([strong], labels)) == pytest.approx(strong)
+
+
+def test_novelty_is_fitted_where_one_patient_has_nearly_all_cases():
+    cases = np.random.default_rng(0).normal(size=(60, 80))
+    novelty = Novelty.fit(cases, patients=[0] * 57 + [1, 2, 3])
+    assert np.isfinite(novelty.scores(cases)).all()

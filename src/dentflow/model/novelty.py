@@ -50,6 +50,7 @@ class Novelty:
         centre = cases.mean(axis=0, dtype=float)
         variances, directions = _principal_axes(cases - centre)
         variances = variances.clip(1e-3 * variances.mean() + 1e-12)
+        count = min(count, len(cases))  # a fold may have fewer cases than that
         rest = float(variances[count:].mean())
         return cls(centre, directions[:, :count], variances[:count], rest)
 
