@@ -3,7 +3,6 @@ inputs. Run `make demo` first."""
 
 import subprocess
 import sys
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,8 @@ from generated import correlated_features, feature_table
 from harness import CORES, ROOT, arguments, best_time, show
 from PIL import Image
 
+from dentflow.arms.arm import Fit
+from dentflow.arms.network import NetworkArm
 from dentflow.arms.saved import SavedModel
 from dentflow.classifiers.learners import LEARNERS, Cases, fit_candidates
 from dentflow.cnn.network import Network
@@ -27,6 +28,7 @@ from dentflow.report.page import Page
 from dentflow.selection import BootstrapSelector
 from dentflow.targets.binary import Binary
 from dentflow.targets.calibration import Calibration
+from dentflow.targets.multiclass import Multiclass
 
 COMMAND = Path(sys.executable).with_name("dentflow")
 
@@ -56,9 +58,9 @@ def default_sized_model(folder):
     )
     network.new_head(list("abcd"))
     network.save(folder / "weights.safetensors")
-    calibration = asdict(Calibration(1, [0] * 4))
-    kinds = "benchmark", "backbone", "network", "multiclass"
-    SavedModel(*kinds, network.classes, [], calibration, {"m": "weights.safetensors"}).save(folder)
+    fit = Fit(Multiclass(network.classes), Calibration(1, [0] * 4))
+    saved = SavedModel("benchmark", "backbone", networks={"m": "weights.safetensors"})
+    NetworkArm().save(fit, folder, saved)
     return folder
 
 

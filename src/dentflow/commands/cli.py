@@ -1,5 +1,7 @@
 """The `dentflow` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
+import atexit
+import gc
 import json
 from pathlib import Path
 from typing import Annotated
@@ -220,4 +222,6 @@ def _pairs(options: list[str] | None) -> dict[str, str]:
 
 
 def main() -> None:
+    # Python would search all of torch's objects for garbage on its way out.
+    atexit.register(gc.freeze)
     run_plainly(app)
