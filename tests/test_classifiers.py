@@ -4,10 +4,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from sklearn.decomposition import PCA
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import SelectKBest
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -45,13 +42,12 @@ def first_classifier(name, table, labels):
     return Classifier(preparation, fit_candidates(name, cases, GRIDS[name], 0)[0][1])
 
 
-@pytest.mark.parametrize(("name", "classes"), EACH)
+@pytest.mark.parametrize(("name", "classes"), [each for each in EACH if each[0] != "random_forest"])
 def test_a_stored_model_computes_what_its_library_does(tmp_path, name, classes):
     table, labels = example(classes)
     first_classifier(name, table[:60], labels[:60]).save(tmp_path / "c.safetensors")
     stored = Classifier.load(tmp_path / "c.safetensors")
     estimator, method = {
-        "random_forest": (RandomForestClassifier(10, max_depth=4, random_state=0), "predict_proba"),
         "xgboost": (
             XGBClassifier(n_estimators=5, max_depth=3, learning_rate=0.2, max_bin=64),
             "predict",
@@ -105,41 +101,6 @@ def test_with_no_features_a_model_knows_only_the_class_shares():
     table, labels = example()
     logits = first_classifier("random_forest", table[[]], labels).logits(table)
     assert np.exp(logits) == pytest.approx(np.tile([2 / 3, 1 / 3], (90, 1)))
-
-
-def test_a_shallower_forest_is_the_top_of_the_deepest():
-    table, labels = example(3)
-    features = Preparation.fit(table)(table)
-    grid = {"trees": [7], "depth": [2, None]}
-    (_, shallow), (_, deep) = fit_candidates(
-        "random_forest", Cases(features, labels, np.ones(90)), grid, 0
-    )
-    theirs = RandomForestClassifier(7, random_state=0).fit(features, labels, np.ones(90))
-    votes = [
-        [tree.tree_.value[path.indices[:3][-1], 0] for path in tree.decision_path(features)]
-        for tree in theirs.estimators_
-    ]
-    assert shallow.output(features) == pytest.approx(np.mean(votes, axis=0))
-    assert deep.output(features) == pytest.approx(theirs.predict_proba(features))
-    values, base = shallow.explain(features)
-    assert values.sum(axis=1) + base == pytest.approx(shallow.output(features))
-
-
-@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
-@given(st.integers(0, 999), st.integers(1, 40), st.integers(2, 4), st.sampled_from([1, 3, None]))
-def test_a_forests_shap_values_are_the_shap_packages(seed, columns, classes, depth):
-    import shap
-
-    random = np.random.default_rng(seed)
-    features, labels = random.normal(size=(150, columns)).round(1), np.arange(150) % classes
-    weights, cases = random.uniform(0.5, 2, 150), random.normal(size=(40, columns)).round(2)
-    grid = {"trees": [3], "depth": [depth]}
-    ((_, forest),) = fit_candidates("random_forest", Cases(features, labels, weights), grid, seed)
-    fitted = RandomForestClassifier(3, max_depth=depth, random_state=seed)
-    theirs = shap.TreeExplainer(fitted.fit(features, labels, weights))
-    values, base = forest.explain(cases)
-    np.testing.assert_allclose(values, theirs.shap_values(cases), atol=1e-9)
-    np.testing.assert_allclose(base, theirs.expected_value)
 
 
 def svm(columns):

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from dentflow.classifiers.cross_fitted import CrossFitted, balanced_weights, contrast
-from dentflow.classifiers.models import Explained, Forest, Linear
+from dentflow.classifiers.models import Explained, Forest, Linear, Tree
 from dentflow.classifiers.penalised import fit_logistic
 from dentflow.classifiers.ridge import fit_ridge
 
@@ -72,6 +72,6 @@ def _extra_trees(
             min_samples_leaf=max(2, len(labels) // MOST_LEAVES),
             random_state=np.random.RandomState([seed, fold]),
         ).fit(features, labels, weights)
-        trees += grown.estimators_
+        trees += map(Tree.of, grown.estimators_)
         held_out[held] = grown.predict_proba(features[held])
-    return Forest.of(trees, None), held_out
+    return Forest.of(trees), held_out

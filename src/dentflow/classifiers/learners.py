@@ -14,7 +14,7 @@ from dentflow.classifiers.models import Boosted, Forest, Kernel, Linear, Model
 
 Grid = Mapping[str, Sequence[Any]]
 Candidates = Iterator[tuple[dict[str, Any], Model]]
-_HISTOGRAM_BINS = 64
+_BINS, _BINS_IF_WIDE, _WIDE = 64, 16, 256
 _BACKGROUND_CASES = 20
 
 
@@ -30,40 +30,26 @@ def _points(grid: Grid) -> Iterator[dict[str, Any]]:
 
 
 def _random_forest(cases: Cases, grid: Grid, seed: int) -> Candidates:
+    from dentflow.classifiers.random_forest import grow_forest
+
     # A smaller forest is the first trees of the largest, and a shallower one is their tops.
-    deepest = None if None in grid["depth"] else max(grid["depth"])
-    grown = list(_grow_trees(cases, max(grid["trees"]), deepest, seed))
-    for depth, trees in product(grid["depth"], grid["trees"]):
-        yield {"depth": depth, "trees": trees}, Forest.of(grown[:trees], depth)
-
-
-def _grow_trees(cases: Cases, count: int, depth: int | None, seed: int) -> Iterator[Any]:
-    """The very trees of scikit-learn's random forest.
-
-    On a few hundred cases, that spends most of its time cloning, seeding and checking each tree.
-    """
-    from sklearn import config_context
-    from sklearn.tree import DecisionTreeClassifier
-
-    features, rows = cases.features.astype(np.float32), len(cases.labels)
-    random, shares = np.random.RandomState(seed), cases.weights / cases.weights.sum()
-    with config_context(skip_parameter_validation=True, assume_finite=True):
-        for tree_seed in random.randint(np.iinfo(np.int32).max, size=count):
-            random.seed(tree_seed)
-            drawn = random.choice(rows, rows, p=shares)
-            random.seed(tree_seed)
-            tree = DecisionTreeClassifier(max_depth=depth, max_features="sqrt", random_state=random)
-            yield tree.fit(features, cases.labels, np.bincount(drawn, minlength=rows), False)
+    grown = list(grow_forest(cases.features, cases.labels, cases.weights, max(grid["trees"]), seed))
+    for depth in grid["depth"]:
+        tops = [tree.top(depth) for tree in grown]
+        for trees in grid["trees"]:
+            yield {"depth": depth, "trees": trees}, Forest.of(tops[:trees])
 
 
 def _xgboost(cases: Cases, grid: Grid, seed: int) -> Candidates:
     import xgboost
 
+    # Each node scans every bin of every feature. Among many features, coarse cuts do as well.
+    bins = _BINS_IF_WIDE if cases.features.shape[1] > _WIDE else _BINS
     matrix = xgboost.QuantileDMatrix(
-        cases.features, cases.labels, weight=cases.weights, max_bin=_HISTOGRAM_BINS, nthread=1
+        cases.features, cases.labels, weight=cases.weights, max_bin=bins, nthread=1
     )
     classes = int(cases.labels.max()) + 1
-    fixed: dict[str, Any] = {"max_bin": _HISTOGRAM_BINS, "nthread": 1, "seed": seed}
+    fixed: dict[str, Any] = {"max_bin": bins, "nthread": 1, "seed": seed}
     fixed["objective"] = "binary:logistic"
     if classes > 2:
         fixed |= {"objective": "multi:softprob", "num_class": classes}

@@ -3,10 +3,11 @@
 `output` is what a model computes, one column a class; SHAP values add up to it.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -16,23 +17,33 @@ Explained = tuple[np.ndarray, np.ndarray]  # SHAP values (cases, features, class
 _VOTE_FLOOR = 0.01
 
 
-def _tree_top(tree: Any, depth: int | None) -> list[np.ndarray]:
-    below = tree.compute_node_depths() - 1
-    limit = depth or np.inf
-    kept, splits = below <= limit, (below < limit) & (tree.children_left >= 0)
-    renumbered = np.cumsum(kept) - 1
-    left, right = (
-        np.where(splits, renumbered[side], -1) for side in (tree.children_left, tree.children_right)
-    )
-    parts = (
-        left,
-        right,
-        tree.feature,
-        tree.threshold,
-        tree.value.reshape(tree.node_count, -1),
-        tree.weighted_n_node_samples,
-    )
-    return [part[kept] for part in parts]
+class Tree(NamedTuple):
+    """Its nodes, with parents before their children. A leaf's children are -1."""
+
+    left: np.ndarray
+    right: np.ndarray
+    feature: np.ndarray
+    threshold: np.ndarray
+    shares: np.ndarray
+    cover: np.ndarray
+    depth: np.ndarray
+
+    @classmethod
+    def of(cls, estimator: Any) -> "Tree":
+        """From one of scikit-learn's."""
+        tree = estimator.tree_
+        splits = tree.children_left, tree.children_right, tree.feature, tree.threshold
+        shares = tree.value.reshape(tree.node_count, -1)
+        return cls(*splits, shares, tree.weighted_n_node_samples, tree.compute_node_depths() - 1)
+
+    def top(self, depth: int | None) -> "Tree":
+        """Cut off after `depth` splits."""
+        if depth is None:
+            return self
+        kept, splits = self.depth <= depth, (self.depth < depth) & (self.left >= 0)
+        renumbered = np.cumsum(kept) - 1
+        left, right = (np.where(splits, renumbered[side], -1) for side in (self.left, self.right))
+        return Tree(*(part[kept] for part in self._replace(left=left, right=right)))
 
 
 class Model:
@@ -75,19 +86,23 @@ class Forest(Model):
     cover: np.ndarray
 
     @classmethod
-    def of(cls, estimators: list[Any], depth: int | None) -> "Forest":
-        """From scikit-learn's trees, cut off after `depth` splits."""
-        trees = [_tree_top(estimator.tree_, depth) for estimator in estimators]
-        roots = np.cumsum([0] + [len(tree[0]) for tree in trees[:-1]])
-        return cls(roots, *(np.concatenate(parts) for parts in zip(*trees, strict=True)))
+    def of(cls, trees: Sequence[Tree]) -> "Forest":
+        roots = np.cumsum([0] + [len(tree.left) for tree in trees[:-1]])
+        *parts, _depths = zip(*trees, strict=True)
+        return cls(roots, *map(np.concatenate, parts))
 
     def output(self, cases: np.ndarray) -> np.ndarray:
-        cases = cases.astype(np.float32)  # as the trees saw their training data
-        rows, at = np.arange(len(cases))[:, None], np.tile(self.roots, (len(cases), 1))
-        while (inner := self.left[at] >= 0).any():
-            low = cases[rows, self.feature[at].clip(0)] <= self.threshold[at]
-            at = np.where(inner, self.roots + np.where(low, self.left[at], self.right[at]), at)
-        return self.shares[at].mean(axis=1)
+        values = cases.astype(np.float32).ravel()  # as the trees saw their training data
+        # One walker for each tree and case. Most reach a leaf long before the last one does.
+        roots = self.roots.repeat(len(cases))
+        rows = np.tile(np.arange(len(cases)) * cases.shape[1], len(self.roots))
+        reached, walking = roots.copy(), np.flatnonzero(self.left[roots] >= 0)
+        while len(walking):
+            at = reached[walking]
+            is_low = values[rows[walking] + self.feature[at]] <= self.threshold[at]
+            reached[walking] = at = roots[walking] + np.where(is_low, self.left[at], self.right[at])
+            walking = walking[self.left[at] >= 0]
+        return self.shares[reached.reshape(len(self.roots), -1)].mean(axis=0)
 
     def logits(self, cases: np.ndarray) -> np.ndarray:
         return np.log(self.output(cases) + _VOTE_FLOOR)

@@ -76,7 +76,9 @@ class Preparation:
         if how == "none" or not self.numeric:
             return self
         if how == "pca":
-            fitted = PCA(variance, svd_solver="full").fit(self(table))
+            is_tall = len(table) > len(self.names)
+            fitted = PCA(variance, svd_solver="covariance_eigh" if is_tall else "full")
+            fitted.fit(self(table))
             return replace(self, components=fitted.components_)
         kept = strongest(self(table)[:, : len(self.numeric)], labels, best)
         arrays = (part[kept] for part in (self.fill, self.centre, self.spread))

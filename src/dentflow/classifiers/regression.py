@@ -6,7 +6,7 @@ import numpy as np
 
 from dentflow.classifiers.committee import MOST_LEAVES, TREES_PER_FOLD, Committee
 from dentflow.classifiers.cross_fitted import CrossFitted
-from dentflow.classifiers.models import Forest, Linear
+from dentflow.classifiers.models import Forest, Linear, Tree
 from dentflow.classifiers.ridge import fit_least_squares
 from dentflow.targets.blend import fit_linear_weights
 
@@ -100,6 +100,6 @@ def _extra_trees(
             max_features=max(min(count, _FEWEST_TRIED), round(count**0.5)),
             random_state=np.random.RandomState([seed, fold]),
         ).fit(features[~held], responses[~held] if responses.shape[1] > 1 else responses[~held, 0])
-        trees += grown.estimators_
+        trees += map(Tree.of, grown.estimators_)
         held_out[held] = grown.predict(features[held]).reshape(held.sum(), -1)
-    return Forest.of(trees, None), held_out
+    return Forest.of(trees), held_out
