@@ -15,6 +15,7 @@ TOLERANCE = 1e-7
 _LEAST_PROBABILITY = 1e-5
 _MOST_ROUNDS, _MOST_SWEEPS = 50, 1000
 _MOST_LOGIT_STEP = 4.0
+_MOMENTUM = 0.95
 
 
 @kernel
@@ -59,9 +60,14 @@ def held_out_deviances(
     coefficients, logits = np.zeros((count, len(features))), np.zeros((count, len(outcome)))
     deviances, single = np.zeros(len(path)), features.astype(np.float32)
     ceilings = np.full((count, len(features)), np.inf)
+    earlier = np.zeros_like(coefficients)
     for step in range(len(path)):
         for fold in range(count):
             penalties = path[step] * scales[fold]
+            distance = _carry_on(
+                single, weights[fold], earlier[fold], coefficients[fold], logits[fold]
+            )
+            add_scaled(ceilings[fold], distance / 4, norms[fold])
             descend(
                 single,
                 outcome,
@@ -77,6 +83,26 @@ def held_out_deviances(
         if step - np.argmin(deviances[: step + 1]) >= patience:
             return deviances[: step + 1]
     return deviances
+
+
+@kernel
+def _carry_on(
+    features: np.ndarray,
+    weights: np.ndarray,
+    earlier: np.ndarray,
+    coefficients: np.ndarray,
+    logits: np.ndarray,
+) -> float:
+    """Repeat most of the path's last step, which is a good guess at the next one. `earlier` keeps
+    where it began. Returns how far the logits moved."""
+    moved = np.zeros(len(logits), features.dtype)
+    for j, value in enumerate(coefficients):
+        step, earlier[j] = _MOMENTUM * (value - earlier[j]), value
+        if value * (value + step) > 0:
+            coefficients[j] += step
+            add_scaled(moved, step, features[j])
+    add_scaled(logits, 1.0, moved)
+    return np.sqrt((weights * moved * moved).sum())
 
 
 @kernel
