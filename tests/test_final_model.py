@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 from scipy.special import expit
+from sklearn.decomposition import PCA
 from support import ROOT
 
 from dentflow.evaluation.operating_point import operating_point
@@ -75,6 +76,17 @@ def test_a_blend_finds_the_true_weights_and_leaves_one_model_as_it_is():
     labels = (random.random(5000) < expit(1.5 * strong + 0.5 * weak - 1)[:, 1]).astype(int)
     assert fit_blend([strong, weak, noise], labels) == pytest.approx([0.75, 0.25, 0], abs=0.03)
     assert blend([strong], fit_blend([strong], labels)) == pytest.approx(strong)
+
+
+@pytest.mark.parametrize("shape", [(80, 200), (200, 30)])
+def test_novelty_has_the_axes_of_a_pca_on_wide_and_tall_tables(shape):
+    cases = np.random.default_rng(0).normal(size=shape) * np.linspace(1, 3, shape[1])
+    novelty = Novelty.fit(cases, patients=np.arange(len(cases)))
+    theirs = PCA(len(novelty.variances), svd_solver="full").fit(cases)
+    assert novelty.variances == pytest.approx(theirs.explained_variance_)
+    assert np.abs(novelty.components.T) == pytest.approx(np.abs(theirs.components_), abs=1e-7)
+    left_over = cases.var(axis=0, ddof=1).sum() - theirs.explained_variance_.sum()
+    assert novelty.rest * (shape[1] - theirs.n_components_) == pytest.approx(left_over, rel=0.01)
 
 
 def test_novelty_is_fitted_where_one_patient_has_nearly_all_cases():

@@ -70,6 +70,11 @@ def test_a_changed_setting_is_noticed_and_a_moved_or_renamed_study_fits_nothing(
     assert not fitting(project.due())
 
 
+def test_a_dry_run_words_a_changed_kind_of_target(project):
+    del project.config["studies"]["s"]["positive"]
+    assert "`target` went from Binary to Multiclass" in project.explained()
+
+
 def test_a_new_library_reruns_the_jobs_that_use_it_and_is_no_look(project):
     versions = dict(installed_versions())
     assert not fitting(project.due(versions | {"torch": "99"}))

@@ -12,7 +12,7 @@ from dentflow.evaluation.external import COPY, NO_VALUES
 from dentflow.evaluation.predictions import METHOD, join_labels
 from dentflow.evaluation.readings import readings, with_readings
 from dentflow.jobs.external import ScoreExternal
-from dentflow.model.model import Model, has_prediction
+from dentflow.model.model import Model
 
 
 def score_external(
@@ -25,7 +25,7 @@ def score_external(
     scored = scored.set_index("sample_id").loc[samples["sample_id"]].reset_index()
 
     cases = pd.read_parquet(job.audit.path).assign(unlike_training=scored["unlike_training"])
-    reasons = {NO_VALUES: ~has_prediction(scored, target), COPY: scored["seen_in_training"]}
+    reasons = {NO_VALUES: ~target.has_prediction(scored), COPY: scored["seen_in_training"]}
     for reason, applies in reasons.items():
         cases.loc[applies & (cases["left_out"] == ""), "left_out"] = reason
     if not (kept := cases["left_out"] == "").any():

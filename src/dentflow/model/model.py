@@ -141,10 +141,6 @@ def _with_absolute_paths(table: pd.DataFrame, columns: Sequence[tuple[str, str]]
     return table
 
 
-def has_prediction(predictions: pd.DataFrame, target: Target) -> pd.Series:
-    return predictions[target.score_columns].notna().all(axis=1)
-
-
 def check_fit_for_validation(predictions: pd.DataFrame, target: Target) -> None:
     names = predictions["sample_id"]
     refuse(
@@ -153,5 +149,5 @@ def check_fit_for_validation(predictions: pd.DataFrame, target: Target) -> None:
     )
     refuse(
         "these cases have none of the values that the model uses; leave them out",
-        list(names[~has_prediction(predictions, target)]),
+        list(names[~target.has_prediction(predictions)]),
     )

@@ -76,7 +76,7 @@ def _differences(plan: Plan, old: Any, new: Any, name: str) -> Iterator[str]:
             yield from _changed_cases(plan, old["content"], new["content"])
             return
         for key in [key for key in new if key in old]:
-            yield from _differences(plan, old[key], new[key], key)
+            yield from _differences(plan, old[key], new[key], name if key == TYPE else key)
     elif isinstance(old, list) and isinstance(new, list) and any(isinstance(x, dict) for x in new):
         for first, second in zip(old, new, strict=True) if len(old) == len(new) else ():
             yield from _differences(plan, first, second, name)

@@ -14,7 +14,7 @@ from dentflow.common.paths import slug
 from dentflow.images.radiograph import read_radiograph
 from dentflow.images.store import thumbnail
 from dentflow.images.tiles import jpeg
-from dentflow.model.model import Applied, Model, has_prediction
+from dentflow.model.model import Applied, Model
 from dentflow.report.case_browser import MOST_DETAILED, CaseList, browser_section, embedded
 from dentflow.report.page import Case, Page, Picture, data_address
 from dentflow.report.pictures import image_picture, map_picture, outline_picture
@@ -73,7 +73,7 @@ def radiographs_section(page: Page, model: Model, applied: Applied, output: Path
 
 def cases_section(page: Page, model: Model, applied: Applied, explain: bool) -> None:
     table, target = applied.predictions, model.fit.target
-    has_one = has_prediction(table, target)
+    has_one = target.has_prediction(table)
     warnings = [
         _warning(row, called) for row, called in zip(table.to_dict("records"), has_one, strict=True)
     ]

@@ -143,6 +143,10 @@ class Target(ABC, Generic[Calibrated]):
         """The numbers in a row of predictions."""
         return self.probability_columns
 
+    def has_prediction(self, rows: pd.DataFrame) -> pd.Series:
+        """A case that has none of the model's values gets none."""
+        return rows[self.score_columns].notna().all(axis=1)
+
     @property
     def ranked_columns(self) -> list[str]:
         """Those of them whose order alone makes the ranking metric."""

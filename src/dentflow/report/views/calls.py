@@ -39,15 +39,12 @@ class Calls:
         classes, (_, nouns) = self.target.classes, self.target.group_noun
         return listed(f"“{c}”" for c in classes) if len(classes) < 7 else f"{len(classes)} {nouns}"
 
-    def has_call(self, rows: pd.DataFrame) -> pd.Series:
-        return rows[self.target.score_columns].notna().all(axis=1)
-
     def in_words(self, values: pd.Series) -> pd.Series:
         return values.map({value: self.target.call_in_words(value) for value in values.unique()})
 
     def columns(self, rows: pd.DataFrame) -> dict[str, pd.Series]:
         """The prediction, as the list shows it."""
-        called = self.in_words(rows.loc[self.has_call(rows), "predicted"])
+        called = self.in_words(rows.loc[self.target.has_prediction(rows), "predicted"])
         return {
             CALL: called.reindex(rows.index).astype(object).fillna(NO_CALL),
             **self._beside(rows),
@@ -60,7 +57,7 @@ class Calls:
         return {f"Probability of “{c}”": _percent(rows[f"p_{c}"]) for c in self.target.classes}
 
     def call_groups(self, rows: pd.DataFrame) -> pd.DataFrame:
-        has_call = self.has_call(rows)
+        has_call = self.target.has_prediction(rows)
         if not has_call.any():
             return pd.DataFrame({NO_CALL: ~has_call})
         groups = self.target.groups(rows.loc[has_call, "predicted"])
@@ -72,17 +69,21 @@ class Calls:
         return "Least sure first", -self._probability_of(rows, "predicted")
 
     def wrong(self, rows: pd.DataFrame) -> pd.Series:
-        return self.has_call(rows) & (rows["predicted"] != rows["label"])
+        return self.target.has_prediction(rows) & (rows["predicted"] != rows["label"])
 
     def error(self, rows: pd.DataFrame) -> pd.Series:
         return 1 - self._probability_of(rows, "label")
 
     def outcomes(self, rows: pd.DataFrame) -> pd.DataFrame:
         wrong = self.wrong(rows)
-        return pd.DataFrame({WRONG: wrong, RIGHT: self.has_call(rows) & ~wrong})
+        return pd.DataFrame({WRONG: wrong, RIGHT: self.target.has_prediction(rows) & ~wrong})
 
     def outcome_in_words(self, rows: pd.DataFrame) -> pd.Series:
-        return self.wrong(rows).map({True: WRONG, False: RIGHT}).where(self.has_call(rows), "")
+        return (
+            self.wrong(rows)
+            .map({True: WRONG, False: RIGHT})
+            .where(self.target.has_prediction(rows), "")
+        )
 
     def mapped_outputs(self, rows: pd.DataFrame) -> pd.Series:
         """The output whose map goes with each prediction."""
@@ -147,7 +148,7 @@ class GradeCalls(_OfOneOutput):
 
     def _grades_off(self, rows: pd.DataFrame) -> pd.Series:
         called, true = (self.target.encoded(rows[column]) for column in ("predicted", "label"))
-        return pd.Series(np.abs(called - true), rows.index).where(self.has_call(rows))
+        return pd.Series(np.abs(called - true), rows.index).where(self.target.has_prediction(rows))
 
     def error(self, rows: pd.DataFrame) -> pd.Series:
         return self._grades_off(rows) + super().error(rows)
@@ -171,7 +172,7 @@ class NumberCalls(_OfOneOutput):
 
     def _beside(self, rows: pd.DataFrame) -> dict[str, pd.Series]:
         limits = rows["predicted_low"].map(rounded) + " to " + rows["predicted_high"].map(rounded)
-        return {f"Its {LEVEL:.0%} interval": limits.where(self.has_call(rows), "")}
+        return {f"Its {LEVEL:.0%} interval": limits.where(self.target.has_prediction(rows), "")}
 
     def probabilities(self, rows: pd.DataFrame) -> dict[str, pd.Series]:
         return {}
@@ -206,7 +207,7 @@ class FindingCalls(Calls):
 
     def outcomes(self, rows: pd.DataFrame) -> pd.DataFrame:
         has, called = (self.target.groups(rows[column]) for column in ("label", "predicted"))
-        has_call, outcomes = self.has_call(rows), {}
+        has_call, outcomes = self.target.has_prediction(rows), {}
         for name in self.target.classes:
             outcomes[f"{MISSED}: {name}"] = has[name] & ~called[name] & has_call
             outcomes[f"{FALSE_ALARM}: {name}"] = ~has[name] & called[name]
