@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from dentflow.api.workflow import run
     from dentflow.common.errors import InputError
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["InputError", "Results", "cross_validate", "load_model", "load_results", "run"]
 _HOMES = {
     "InputError": "common.errors",
