@@ -62,7 +62,8 @@ def _extra_trees(
     """The inner folds' trees together are the forest, so none is grown twice."""
     from sklearn.ensemble import ExtraTreesClassifier
 
-    trees, held_out = [], np.empty((len(labels), labels.max() + 1))
+    trees: list[Tree] = []
+    held_out = np.empty((len(labels), labels.max() + 1))
     for fold in np.unique(folds):
         held = folds == fold
         weights = np.zeros(len(labels))  # with all rows there, every tree knows every class

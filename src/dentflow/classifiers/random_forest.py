@@ -124,7 +124,7 @@ def _best_cut(
     for word in range(len(bits)):
         marks, bits[word] = bits[word], 0
         while marks:
-            rank = np.uint64(word * _WORD) + trailing_zeros(marks)
+            rank = np.uint64(word * _WORD) + trailing_zeros(marks)  # type: ignore[call-arg]
             marks &= marks - np.uint64(1)
             scaled = low_squares * high_size + high_squares * low_size
             if scaled > best * low_size * high_size and values[rank] > values[previous]:

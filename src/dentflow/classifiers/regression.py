@@ -91,7 +91,8 @@ def _extra_trees(
     """The inner folds' trees together are the forest, so none is grown twice."""
     from sklearn.ensemble import ExtraTreesRegressor
 
-    trees, held_out, count = [], np.empty(responses.shape), features.shape[1]
+    trees: list[Tree] = []
+    held_out, count = np.empty(responses.shape), features.shape[1]
     for fold in np.unique(folds):
         held = folds == fold
         grown = ExtraTreesRegressor(
