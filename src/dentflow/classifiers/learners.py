@@ -33,7 +33,8 @@ def _random_forest(cases: Cases, grid: Grid, seed: int) -> Candidates:
     from dentflow.classifiers.random_forest import grow_forest
 
     # A smaller forest is the first trees of the largest, and a shallower one is their tops.
-    grown = list(grow_forest(cases.features, cases.labels, cases.weights, max(grid["trees"]), seed))
+    most, deepest = max(grid["trees"]), max(depth or np.inf for depth in grid["depth"])
+    grown = list(grow_forest(cases.features, cases.labels, cases.weights, most, deepest, seed))
     for depth in grid["depth"]:
         tops = [tree.top(depth) for tree in grown]
         for trees in grid["trees"]:

@@ -17,28 +17,35 @@ _WORD = 64
 
 
 def grow_forest(
-    features: Array, labels: Array, weights: Array, count: int, seed: int
+    features: Array, labels: Array, weights: Array, count: int, deepest: float, seed: int
 ) -> Iterator[Tree]:
     """Each tree has its own bootstrap, which draws the cases in proportion to their weights."""
-    grower = TreeGrower(features, labels, tried=int(features.shape[1] ** 0.5))
+    grower = TreeGrower(features, labels, int(features.shape[1] ** 0.5), deepest)
+    shares = weights / weights.sum()
     for number in range(count):
         random = np.random.default_rng([seed, number])
-        yield grower.grow(random.multinomial(len(labels), weights / weights.sum()), random)
+        yield grower.grow(random.multinomial(len(labels), shares), random)
 
 
 class TreeGrower:
-    def __init__(self, features: Array, labels: Array, tried: int) -> None:
+    def __init__(self, features: Array, labels: Array, tried: int, deepest: float = np.inf) -> None:
         columns = np.ascontiguousarray(features.T, np.float32)
         self.sorted_values = np.sort(columns, axis=1).astype(float)
         # Reading these from memory is most of the work, so they are kept small.
         self.ranks = np.empty(columns.shape, np.uint16 if len(labels) <= 2**16 else np.uint32)
         np.put_along_axis(self.ranks, columns.argsort(axis=1), np.arange(len(labels)), axis=1)
-        self.labels, self.tried = labels.astype(np.uint32), tried
+        self.labels, self.tried, self.deepest = labels.astype(np.uint32), tried, float(deepest)
 
     def grow(self, copies: Array, random: np.random.Generator) -> Tree:
-        """Until each leaf holds one class, or cases that no feature tells apart."""
+        """Until each leaf is at the deepest level, or has one class or no feature that varies."""
         left, feature, threshold, counts, depth = _grow(
-            self.sorted_values, self.ranks, self.labels, copies.astype(float), self.tried, random
+            self.sorted_values,
+            self.ranks,
+            self.labels,
+            copies.astype(float),
+            self.tried,
+            self.deepest,
+            random,
         )
         right, cover = np.where(left < 0, -1, left + 1), counts.sum(axis=1)
         return Tree(left, right, feature, threshold, counts / cover[:, None], cover, depth)
@@ -51,6 +58,7 @@ def _grow(
     labels: Array,
     copies: Array,
     tried: int,
+    deepest: float,
     random: np.random.Generator,
 ) -> tuple[Array, Array, Array, Array, Array]:
     """Nodes come level by level. Each owns a span of `cases`, which its split divides."""
@@ -65,7 +73,7 @@ def _grow(
         members = cases[starts[node] : ends[node]]
         for case in members:
             counts[node, labels[case]] += copies[case]
-        if counts[node].max() == counts[node].sum():
+        if depth[node] >= deepest or counts[node].max() == counts[node].sum():
             continue
         best = 0.0
         for drawn in range(len(features)):
